@@ -1,0 +1,1 @@
+"""A hands-free gate that checks who is carrying the phone, by their walk."""

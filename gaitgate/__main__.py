@@ -1,0 +1,3 @@
+from gaitgate.cli.main import main
+
+main()

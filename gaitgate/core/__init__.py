@@ -1,0 +1,1 @@
+"""Events and the time go in, actions come out. No I/O, and no clock."""

@@ -1,0 +1,1 @@
+"""The running service: joins the edges to the core."""

@@ -1,0 +1,1 @@
+"""Samples in; windows, templates and evidence out. Knows nothing of gates."""

@@ -1,0 +1,34 @@
+"""What recognition tells the rest of the program."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Verdict(StrEnum):
+    LEGITIMATE = "legitimate"
+    COUNTERFEIT = "counterfeit"
+    UNDECIDED = "undecided"
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """The state of one phone's current walk."""
+
+    phone: str
+    at: float  # time of the newest sample considered
+    walk: int  # changes whenever earlier evidence stops counting
+    walking: bool  # stays true for a moment after the last step, as someone halts at a gate
+    verdict: Verdict
+    reason: str
+    score: float | None = None  # higher is more like the owner
+    seconds: float = 0.0  # of walking behind the score
+    replayed: bool = False  # this very walk has been sent before
+
+
+@dataclass(frozen=True, slots=True)
+class Template:
+    """An enrolled walk. Only the model that made it can read `data`."""
+
+    model: str
+    data: bytes
+    seconds: float

@@ -1,0 +1,1 @@
+"""Plays phones, beacons and locks, in place of hardware. Installed as gaitgate.simulator."""
