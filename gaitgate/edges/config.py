@@ -1,0 +1,56 @@
+"""The configuration file. config/gaitgate.yaml explains every key."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, model_validator
+
+from gaitgate.core.settings import GateRules, Name, Settings
+from gaitgate.edges.alerts.settings import AlertSettings
+from gaitgate.edges.files import FilePath, load_yaml
+from gaitgate.edges.locks.settings import LockSettings
+from gaitgate.edges.mqtt.link import BrokerSettings
+from gaitgate.edges.proximity.settings import ReceiverSettings
+from gaitgate.edges.store.settings import StoreSettings
+from gaitgate.edges.web.settings import WebSettings
+
+
+class RecognitionSettings(Settings):
+    scorer: Literal["embedding", "peak-pdf"] = "embedding"
+    thief_share: Annotated[float, Field(ge=0.001, le=0.1)] = 0.01
+    failures_allowed: Annotated[int, Field(ge=1, le=100)] = 3
+    catch_replays: bool = True
+
+
+class GateSettings(GateRules):
+    lock: LockSettings
+
+
+class Config(Settings):
+    broker: BrokerSettings = BrokerSettings()
+    mosquitto_folder: FilePath | None = None  # where logins and ACLs are kept up to date
+    store: StoreSettings
+    recognition: RecognitionSettings = RecognitionSettings()
+    timezone: ZoneInfo | None = None  # for schedules; by default, the machine's
+    receivers: dict[Name, ReceiverSettings]
+    gates: Annotated[dict[Name, GateSettings], Field(min_length=1)]
+    alerts: AlertSettings = AlertSettings()
+    web: WebSettings = WebSettings()
+
+    @model_validator(mode="after")
+    def _receivers_exist(self) -> Self:
+        for name, gate in self.gates.items():
+            for side, receiver in (("outside", gate.outside), ("inside", gate.inside)):
+                if receiver is not None and receiver not in self.receivers:
+                    raise ValueError(
+                        f"gates.{name}.{side}: no receiver is called '{receiver}'; "
+                        "add it under `receivers`"
+                    )
+            if gate.inside == gate.outside:
+                raise ValueError(f"gates.{name}.inside: name a second receiver, or remove the key")
+        return self
+
+
+def load_config(path: Path) -> Config:
+    return load_yaml(path, Config)

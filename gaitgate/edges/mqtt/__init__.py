@@ -1,0 +1,1 @@
+"""Our topics, our payloads and the connection to the broker."""

@@ -1,0 +1,30 @@
+"""Our own topics. Pass "+" for a name to get the subscription."""
+
+from typing import NamedTuple
+
+STATUS = "gaitgate/status"
+CHALLENGE = "gaitgate/challenge"
+ALERT = "gaitgate/alert"
+
+
+class Message(NamedTuple):
+    topic: str
+    payload: bytes
+    retain: bool = False
+    qos: int = 0
+
+
+def motion(phone: str) -> str:
+    return f"gaitgate/phone/{phone}/motion"
+
+
+def verdict(gate: str) -> str:
+    return f"gaitgate/gate/{gate}/verdict"
+
+
+def gate_health(gate: str) -> str:
+    return f"gaitgate/gate/{gate}/health"
+
+
+def echo(client: str) -> str:
+    return f"gaitgate/echo/{client}"
