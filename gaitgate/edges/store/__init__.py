@@ -1,0 +1,1 @@
+"""Residents, permissions, templates and the audit log, in SQLite."""
