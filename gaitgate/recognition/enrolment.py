@@ -1,0 +1,72 @@
+"""Turns an owner's walking into a template, and says what is still missing."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from gaitgate.errors import GaitgateError
+from gaitgate.recognition.evidence import Template
+from gaitgate.recognition.samples import Samples
+from gaitgate.recognition.scorers.base import Scorer
+from gaitgate.recognition.walks import OVERLAP, examine, weigh
+from gaitgate.recognition.windows import Floats, Tick, Windower, cut
+
+WANTED_SECONDS = 45.0
+USABLE_SECONDS = 8.0
+MOST_WINDOWS = 1800  # of a longer enrolment, the newest half hour counts
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    seconds: float  # of walking so far
+    wanted_seconds: float
+    usable: bool  # a template can be made, if a weak one
+    complete: bool
+    advice: str
+
+
+class Enrolment:
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
+        self._windower = Windower()
+        self._walking: deque[tuple[Floats, float]] = deque(maxlen=MOST_WINDOWS)
+        self._seen = 0
+        self._sparse = 0
+
+    def add(self, samples: Samples) -> None:
+        """The next batch of a live stream."""
+        if self._windower.add(samples):
+            self._learn(self._windower.take())
+
+    def add_recording(self, samples: Samples) -> None:
+        """A recording with a clock of its own."""
+        self._learn(cut(samples))
+
+    def _learn(self, ticks: list[Tick]) -> None:
+        self._seen += len(ticks)
+        self._sparse += sum(tick.sparse for tick in ticks)
+        for second in examine(self._scorer, ticks):
+            if second.embedding is not None:
+                self._walking.append((second.embedding, second.regularity))
+
+    def progress(self) -> Progress:
+        seconds = len(self._walking) + OVERLAP if self._walking else 0.0
+        missing = math.ceil(WANTED_SECONDS - seconds)
+        advice = f"walk {missing} more second{'s' * (missing != 1)}"
+        if missing <= 0:
+            advice = "that is enough walking"
+        elif self._sparse > self._seen / 2:
+            advice = "too few samples a second; set the phone to send at least 20"
+        elif self._seen > 10 and seconds < self._seen / 3:
+            advice += ", steadily, with the phone in a trouser pocket (m/s², gravity included)"
+        return Progress(seconds, WANTED_SECONDS, seconds >= USABLE_SECONDS, missing <= 0, advice)
+
+    def template(self) -> Template:
+        progress = self.progress()
+        if not progress.usable:
+            found = f"Found only {progress.seconds:.0f} s of walking"
+            raise GaitgateError(f"{found}: {progress.advice}.")
+        embeddings, regularity = (np.array(c, np.float32) for c in zip(*self._walking, strict=True))
+        return self._scorer.template(embeddings, weigh(regularity), progress.seconds)

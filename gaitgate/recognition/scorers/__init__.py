@@ -1,0 +1,24 @@
+"""The scorers, by name. Each is imported only when it is asked for."""
+
+from pathlib import Path
+
+from gaitgate.errors import GaitgateError
+from gaitgate.recognition.scorers.base import Scorer
+
+__all__ = ["NAMES", "Scorer", "load_scorer"]
+
+NAMES = ("embedding", "peak-pdf", "transformer", "lstm", "fft", "cadence")
+MODELS = Path(__file__).parent.parent / "models"
+
+
+def load_scorer(name: str) -> Scorer:
+    """One of NAMES, or the path of an .onnx file that `gaitgate train` wrote."""
+    if name == "peak-pdf":
+        from gaitgate.recognition.scorers.peak_pdf import PeakPdf
+
+        return PeakPdf()
+    if name not in NAMES and not name.endswith(".onnx"):
+        raise GaitgateError(f"There is no scorer {name!r}. Choose one of: {', '.join(NAMES)}.")
+    from gaitgate.recognition.scorers.network import NetworkScorer
+
+    return NetworkScorer.load(MODELS / f"{name}.onnx" if name in NAMES else Path(name))

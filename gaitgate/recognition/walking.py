@@ -1,0 +1,85 @@
+"""Tells walking from everything else, and times the stride. Blind to how the phone is turned."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gaitgate.recognition.samples import Samples
+from gaitgate.recognition.windows import RATE, WINDOW, Floats, cut, stack
+
+STILL = 0.6  # m/s² of movement over one second, below which nobody is stepping
+LEAST_REGULARITY = 0.3
+STRIDE_SECONDS = (0.78, 1.7)  # a quicker stride is a run
+GRAVITY = (7.0, 14.0)  # m/s²; outside this, the units are wrong or gravity was removed
+
+_LAGS = np.arange(round(0.56 * RATE), round(1.8 * RATE))
+_FFT = 288  # long enough that no lag wraps round
+_HZ = np.fft.rfftfreq(_FFT, 1 / RATE)
+# Heel strikes differ from stride to stride, and slow sway is no stride: weigh what lies between.
+_BAND = 1 / (1 + (_HZ / 6) ** 4) * _HZ**4 / (_HZ**4 + 0.5**4)
+_BAND_TO_LAGS = (
+    _BAND[:, None] * np.cos(2 * np.pi * np.outer(_HZ, _LAGS) / RATE) * WINDOW / (WINDOW - _LAGS)
+).astype(np.float32)
+_PREFER_SHORT = (1 - 0.2 * _LAGS / RATE).astype(np.float32)  # two strides repeat as well as one
+
+
+@dataclass(frozen=True, slots=True)
+class Strides:
+    """Windows of walking."""
+
+    acc: Floats  # (n, 3, WINDOW)
+    period: Floats  # (n,) seconds for two steps
+    regularity: Floats  # (n,) how like the next each stride is; 1 is identical
+
+    def __len__(self) -> int:
+        return len(self.period)
+
+    def __getitem__(self, rows: slice) -> "Strides":
+        return Strides(self.acc[rows], self.period[rows], self.regularity[rows])
+
+
+def is_moving(windows: Floats) -> NDArray[np.bool_]:
+    """Whether the phone moved in each window's newest second."""
+    return np.asarray(windows[:, :, -RATE:].var(axis=2).sum(axis=1) > STILL**2)
+
+
+def find_strides(windows: Floats) -> tuple[NDArray[np.intp], Strides]:
+    """The rows of `windows` that hold walking, and their strides."""
+    rows = np.flatnonzero(is_moving(windows))
+    acc = windows[rows]
+    mean = acc.mean(axis=2, keepdims=True)
+    period, regularity = _repetition(acc - mean)
+    gravity = np.linalg.norm(mean[:, :, 0], axis=1)
+    walking = (
+        (regularity > LEAST_REGULARITY)
+        & (period > STRIDE_SECONDS[0])
+        & (period < STRIDE_SECONDS[1])
+        & (gravity > GRAVITY[0])
+        & (gravity < GRAVITY[1])
+    )
+    return rows[walking], Strides(acc[walking], period[walking], regularity[walking])
+
+
+def _repetition(motion: Floats) -> tuple[Floats, Floats]:
+    """The lag at which the three axes together best repeat, and their correlation there."""
+    spectrum = np.fft.rfft(motion, _FFT)
+    power = (spectrum.real**2 + spectrum.imag**2).sum(axis=1)
+    correlation = power @ _BAND_TO_LAGS / (power @ _BAND.astype(np.float32))[:, None]
+    before, middle, after = correlation[:, :-2], correlation[:, 1:-1], correlation[:, 2:]
+    peaks = np.where((middle > before) & (middle >= after), middle, -1)
+    best = (peaks * _PREFER_SHORT[1:-1]).argmax(axis=1)
+    pick = np.arange(len(best)), best
+    bend = np.maximum(2 * middle[pick] - before[pick] - after[pick], 1e-6)
+    lag = _LAGS[1:-1][best] + (after[pick] - before[pick]) / (2 * bend)
+    return (lag / RATE).astype(np.float32), np.minimum(peaks[pick], 1)
+
+
+def cadence(samples: Samples) -> float | None:
+    """Steps a minute, or None if the recording is not of walking."""
+    windows = stack(cut(samples))
+    _, strides = find_strides(windows)
+    steady = strides.period[strides.regularity > 0.5]
+    if len(steady) < min(5, max(len(windows) / 2, 1)):
+        return None
+    return float(120 / np.median(steady))
