@@ -1,0 +1,1 @@
+"""Hearing phones: their beacons, our own Bluetooth adapter, and receivers that report by MQTT."""
