@@ -1,0 +1,1 @@
+"""Alerts for people: notification services and Home Assistant."""

@@ -1,0 +1,1 @@
+"""Lock controllers: our commands in their words, and their reports in ours."""
