@@ -18,7 +18,7 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    """How one attempt ended. Command, verdict message, log line and audit entry all come from it."""
+    """How one attempt ended. The command, verdict, log line and audit entry all come from it."""
 
     id: str
     at: Moment

@@ -58,8 +58,8 @@ class _BoundedLoader(yaml.SafeLoader):
         self._nodes = 0
         self._sizes: dict[int, int] = {}
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
-        mark = self.get_mark()  # type: ignore[no-untyped-call]
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        mark = self.get_mark()
         self._depth += 1
         if self._depth > MAX_YAML_DEPTH:
             raise yaml.MarkedYAMLError(None, None, f"nested over {MAX_YAML_DEPTH} deep", mark)

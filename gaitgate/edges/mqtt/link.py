@@ -239,7 +239,7 @@ class Link:
     def _deliver(self, client: Client, _: Any, message: MQTTMessage) -> None:
         self._received += 1
         try:
-            self._on_message(Message(message.topic, message.payload, message.retain))
+            self._on_message(Message(message.topic, bytes(message.payload), message.retain))
         except Exception:
             # Raised into paho, this would leave the packet half handled.
             log.exception("message_handler_failed")

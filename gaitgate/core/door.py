@@ -1,0 +1,149 @@
+"""Watches one lock and its door: did it open when told, only when told, and shut again?"""
+
+from dataclasses import dataclass
+
+from gaitgate.core.actions import Action, Alert, AlertKind, PollLock, Relock, UnlockConfirmed
+from gaitgate.core.events import (
+    DoorEvent,
+    DoorReport,
+    LockLink,
+    LockReport,
+    LockState,
+    Moment,
+    UnlockWithheld,
+)
+from gaitgate.core.settings import DoorRules
+
+RELOCK_MARGIN_S = 1.0  # the controller's own timer goes first; ours is the backup
+LATE_CONFIRMATION_S = 30.0  # after we gave up; later still, an opening is someone else's
+
+
+@dataclass(slots=True)
+class Pulse:
+    """Our latest unlock, until the lock is shut again."""
+
+    decision: str
+    sent: float
+    opened: float | None = None
+    polled: bool = False
+    given_up: bool = False
+    relocked: float | None = None
+
+
+class Door:
+    def __init__(self, gate: str, rules: DoorRules) -> None:
+        self.gate = gate
+        self.rules = rules
+        self.lock = LockState.UNKNOWN
+        self.online: bool | None = None
+        self.open: bool | None = None
+        self._pulse: Pulse | None = None
+        self._lock_changed = self._door_changed = float("-inf")
+        self._reported: set[AlertKind] = set()  # once for each spell
+
+    def still_open(self, now: Moment) -> bool:
+        """Whether enough of our last pulse is left for one more person to pass."""
+        return self._pulse is not None and now.steady - self._pulse.sent < self.rules.open_s / 2
+
+    def pulse(self, decision: str, now: Moment) -> None:
+        # A lock that is open already has no change to report.
+        opened = now.steady if self.lock is LockState.UNLOCKED else None
+        self._pulse = Pulse(decision, now.steady, opened)
+
+    def handle(self, event: DoorEvent, now: Moment) -> list[Action]:
+        match event:
+            case LockReport():
+                return self._on_lock(event, now)
+            case DoorReport():
+                return self._on_door(event, now)
+            case LockLink():
+                return self._on_link(event, now)
+            case UnlockWithheld():
+                if self._pulse and self._pulse.decision == event.decision:
+                    self._pulse = None
+                message = f"An unlock was decided but not sent: {event.reason}"
+                kind = AlertKind.UNLOCK_WITHHELD
+                return [Alert(now, kind, message, self.gate, decision=event.decision)]
+
+    def tick(self, now: Moment) -> list[Action]:
+        actions = self._follow_pulse(self._pulse, now) if self._pulse else []
+        rules, pulse = self.rules, self._pulse
+        if self.open:
+            if now.steady - self._door_changed > rules.held_open_s:
+                actions += self._once(AlertKind.HELD_OPEN, "The door is being held open", now)
+        elif self.lock is LockState.UNLOCKED:
+            if pulse is None:
+                due = max(self._lock_changed, self._door_changed) + rules.held_open_s
+            else:
+                due = (pulse.relocked or now.steady) + rules.confirm_s
+            if now.steady > due:
+                actions += self._once(AlertKind.NOT_RELOCKED, "The lock has not shut again", now)
+        return actions
+
+    def _follow_pulse(self, pulse: Pulse, now: Moment) -> list[Action]:
+        if pulse.opened is None:
+            waited = now.steady - pulse.sent
+            if waited > 2 * self.rules.confirm_s + self.rules.open_s + LATE_CONFIRMATION_S:
+                self._pulse = None
+                return []
+            if not pulse.polled and waited > self.rules.confirm_s:
+                pulse.polled = True
+                return [PollLock(self.gate)]
+            if not pulse.given_up and waited > 2 * self.rules.confirm_s:
+                pulse.given_up = True
+                kind, message = AlertKind.LOCK_UNCONFIRMED, "The lock never confirmed an unlock"
+                return [Alert(now, kind, message, self.gate, decision=pulse.decision)]
+            if not pulse.given_up:
+                return []
+        shut_at = max((pulse.opened or pulse.sent) + self.rules.open_s, self._door_changed)
+        # A bolt thrown while the door stands open would keep it from closing.
+        if pulse.relocked is None and not self.open and now.steady > shut_at + RELOCK_MARGIN_S:
+            pulse.relocked = now.steady
+            return [Relock(self.gate)]
+        return []
+
+    def _on_lock(self, report: LockReport, now: Moment) -> list[Action]:
+        if report.state is self.lock:
+            return []
+        self.lock, self._lock_changed, pulse = report.state, now.steady, self._pulse
+        if report.state is LockState.JAMMED:
+            return [Alert(now, AlertKind.LOCK_JAMMED, "The lock is jammed", self.gate)]
+        if report.state is LockState.LOCKED:
+            self._reported.discard(AlertKind.NOT_RELOCKED)
+            if pulse and pulse.opened is not None:
+                self._pulse = None
+        elif report.state is LockState.UNLOCKED and report.fresh:
+            if pulse is None:
+                return [self._without_us("The lock was opened, and not by gaitgate", now)]
+            if pulse.opened is None:
+                pulse.opened, pulse.relocked = now.steady, None
+                return [UnlockConfirmed(now, self.gate, pulse.decision, now.steady - pulse.sent)]
+        return []
+
+    def _on_door(self, report: DoorReport, now: Moment) -> list[Action]:
+        if report.open == self.open:
+            return []
+        self.open, self._door_changed = report.open, now.steady
+        self._reported.discard(AlertKind.HELD_OPEN)
+        if report.open and report.fresh and not self._pulse and self.lock is not LockState.UNLOCKED:
+            return [self._without_us("The door was opened without an unlock", now)]
+        return []
+
+    def _on_link(self, link: LockLink, now: Moment) -> list[Action]:
+        if link.online == self.online:
+            return []
+        self.online = link.online
+        if not link.online:
+            return [Alert(now, AlertKind.LOCK_OFFLINE, "The lock is offline", self.gate)]
+        if self._pulse:
+            self._pulse.relocked = None  # it cannot have heard a relock while it was away
+        return []
+
+    def _without_us(self, message: str, now: Moment) -> Alert:
+        return Alert(now, AlertKind.OPENED_WITHOUT_US, message, self.gate)
+
+    def _once(self, kind: AlertKind, message: str, now: Moment) -> list[Action]:
+        if kind in self._reported:
+            return []
+        self._reported.add(kind)
+        return [Alert(now, kind, message, self.gate)]
