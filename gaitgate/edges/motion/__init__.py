@@ -1,0 +1,1 @@
+"""Live motion: payloads in, ordered samples with a clock offset out."""
