@@ -3,6 +3,7 @@
 CREATE TABLE building (
     id INTEGER PRIMARY KEY CHECK (id = 1),
     key_check BLOB NOT NULL,
+    identity BLOB NOT NULL DEFAULT (randomblob(16)),  -- shared with its backups
     revision INTEGER NOT NULL DEFAULT 1,         -- counts changes to the directory
     erased_revision INTEGER NOT NULL DEFAULT 0,  -- the last one that removed someone
     unswept INTEGER NOT NULL DEFAULT 0,          -- erasures whose free space is not yet wiped

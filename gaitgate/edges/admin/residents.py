@@ -1,0 +1,137 @@
+"""Add, list and revoke residents, and lock the building down."""
+
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+
+from gaitgate.core.directory import Permission
+from gaitgate.edges.admin.common import audit, changing, check_name, one_line, require_resident
+from gaitgate.edges.admin.templates import TemplateInfo, list_templates
+from gaitgate.edges.proximity.beacons import describe_beacon
+from gaitgate.edges.store.store import Store
+from gaitgate.errors import GaitgateError
+
+
+@dataclass(frozen=True, slots=True)
+class PhoneInfo:
+    name: str
+    beacons: list[str]  # without their keys
+    signs: bool
+    rssi_offset: float
+    revoked: bool
+    stolen: bool
+    failures: int
+    beacon_heard: float | None
+    motion_heard: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class ResidentInfo:
+    """Holds no secret."""
+
+    name: str
+    full_name: str
+    added: float
+    consented: float | None
+    revoked: bool
+    phones: list[PhoneInfo]
+    permissions: tuple[Permission, ...]
+    templates: list[TemplateInfo]
+
+    def must_enrol(self, model: str) -> bool:
+        return all(template.model != model for template in self.templates)
+
+
+def add_resident(store: Store, actor: str, name: str, full_name: str = "") -> None:
+    check_name(name)
+    with store.db.writing():
+        if not store.db.run(
+            "INSERT INTO residents (name, full_name, added) VALUES (?, ?, ?) "
+            "ON CONFLICT DO NOTHING",
+            name,
+            one_line(full_name, "the full name"),
+            time.time(),
+        ):
+            raise GaitgateError(f"there is already a resident called {name!r}")
+        store.touch(name)
+        audit(store, actor, "added the resident", name)
+
+
+def record_consent(store: Store, actor: str, name: str) -> None:
+    """The resident has agreed to a template of their walk being kept."""
+    with changing(store, actor, "recorded consent to keeping gait templates", name):
+        store.db.run("UPDATE residents SET consented = ? WHERE name = ?", time.time(), name)
+
+
+def set_resident_revoked(store: Store, actor: str, name: str, revoked: bool) -> None:
+    with changing(store, actor, f"{'revoked' if revoked else 'restored'} the resident", name):
+        store.db.run("UPDATE residents SET revoked = ? WHERE name = ?", revoked, name)
+
+
+def set_lockdown(store: Store, actor: str, on: bool) -> None:
+    with store.db.writing():
+        store.db.run("UPDATE building SET lockdown = ?", on)
+        store.touch()
+        audit(store, actor, f"turned lockdown {'on' if on else 'off'}")
+
+
+def locked_down(store: Store) -> bool:
+    return bool(store.db.value("SELECT lockdown FROM building"))
+
+
+def show_resident(store: Store, name: str) -> ResidentInfo:
+    with store.db.reading():
+        require_resident(store, name)
+        return _describe(store, "name = ?", name)[0]
+
+
+def list_residents(store: Store) -> list[ResidentInfo]:
+    with store.db.reading():
+        return _describe(store, "true")
+
+
+def _describe(store: Store, where: str, *name: str) -> list[ResidentInfo]:
+    residents = {r.name: r for r in store.load(where, *name, templates=False)}
+    templates = defaultdict(list)
+    for template in list_templates(store, *name):
+        templates[template.resident].append(template)
+    heard = {
+        phone: (beacon, motion)
+        for phone, beacon, motion in store.db.rows(
+            "SELECT name, beacon_heard, motion_heard FROM phones "
+            f"WHERE resident IN (SELECT name FROM residents WHERE {where})",
+            *name,
+        )
+    }
+    described = []
+    for who, full_name, added, consented in store.db.rows(
+        f"SELECT name, full_name, added, consented FROM residents WHERE {where} ORDER BY name",
+        *name,
+    ):
+        resident = residents[who]
+        phones = [
+            PhoneInfo(
+                phone.name,
+                [describe_beacon(beacon) for beacon in phone.beacons],
+                phone.key is not None,
+                phone.rssi_offset,
+                phone.revoked,
+                phone.stolen,
+                phone.failures,
+                *heard[phone.name],
+            )
+            for phone in resident.phones
+        ]
+        described.append(
+            ResidentInfo(
+                who,
+                full_name,
+                added,
+                consented,
+                resident.revoked,
+                phones,
+                resident.permissions,
+                templates[who],
+            )
+        )
+    return described

@@ -1,0 +1,131 @@
+"""Weekly hours and dates, as people type them."""
+
+import re
+from collections import defaultdict
+from contextlib import suppress
+from datetime import datetime, timedelta, tzinfo
+from functools import lru_cache
+
+from gaitgate.core.directory import MINUTES_A_DAY
+from gaitgate.errors import GaitgateError
+
+Hours = tuple[tuple[int, int], ...]
+
+MAX_TYPED = 500
+DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_DAY_SETS = {"daily": "mon-sun", "weekdays": "mon-fri", "weekends": "sat-sun"}
+_SPAN = re.compile(r"([0-9]{1,2})[:.]([0-9]{2})-([0-9]{1,2})[:.]([0-9]{2})")
+_DATE_FORMS = (
+    *("%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d", "%d.%m.%Y", "%d.%m.%y"),  # dots mean day first
+    *("%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%Y", "%m-%d-%Y"),
+    *("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y", "%d-%b-%y"),
+)
+_CLOCK_FORMS = (" %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+
+
+def parse_hours(text: str) -> Hours | None:
+    """Such as "mon-fri 08:00-18:00; sat 22:00-02:00". None, from "" or "always", is any time."""
+    if len(text) > MAX_TYPED:
+        raise GaitgateError(f"hours are over the limit of {MAX_TYPED} characters")
+    if text.strip().lower() in ("", "always"):
+        return None
+    spans: set[tuple[int, int]] = set()
+    for rule in re.split(r"[;\n]", re.sub(r" *[-–—] *", "-", text.lower())):
+        days: set[int] = set()
+        times: list[tuple[int, int]] = []
+        for word in re.findall(r"[^\s,]+", rule):
+            if span := _SPAN.fullmatch(word):
+                times.append(_minutes(span))
+                continue
+            if times:  # other days, with times of their own to come
+                spans |= _spans(days, times)
+                days, times = set(), []
+            days |= _days(word)
+        if days or times:
+            spans |= _spans(days, times)
+    if not spans:
+        raise _bad_hours(text)
+    return tuple(sorted(spans))
+
+
+def _spans(days: set[int], times: list[tuple[int, int]]) -> set[tuple[int, int]]:
+    return {
+        (day * MINUTES_A_DAY + start, day * MINUTES_A_DAY + end)
+        for day in days or range(7)
+        for start, end in times or [(0, MINUTES_A_DAY)]
+    }
+
+
+def _minutes(span: re.Match[str]) -> tuple[int, int]:
+    from_hour, from_minute, to_hour, to_minute = map(int, span.groups())
+    start, end = from_hour * 60 + from_minute, to_hour * 60 + to_minute
+    if max(from_minute, to_minute) > 59 or from_hour > 23 or end > MINUTES_A_DAY or start == end:
+        raise _bad_hours(span[0])
+    if end < start < 13 * 60:
+        # Most likely 9:00-5:00 for an office day, which would let someone in all night.
+        raise GaitgateError(
+            f"{span[0]!r} would run from the morning into the next day; use the 24-hour clock, "
+            "or write the two days' hours apart"
+        )
+    return start, end if end > start else end + MINUTES_A_DAY
+
+
+def _days(word: str) -> set[int]:
+    parts = _DAY_SETS.get(word, word).split("-")
+    ends = [n for p in parts for n, day in enumerate(DAYS) if len(p) > 1 and day.startswith(p)]
+    if len(ends) != len(parts) or len(parts) > 2:
+        raise _bad_hours(word)
+    return {(ends[0] + step) % 7 for step in range((ends[-1] - ends[0]) % 7 + 1)}
+
+
+def _bad_hours(text: str) -> GaitgateError:
+    return GaitgateError(f"cannot read {text!r}; write hours like 'mon-fri 08:00-18:00; sat'")
+
+
+def describe_hours(hours: Hours | None) -> str:
+    """In words that parse_hours reads back."""
+    if hours is None:
+        return "always"
+    days_of = defaultdict(list)
+    for start, end in hours:
+        day, minute = divmod(start, MINUTES_A_DAY)
+        until = (end - 1) % MINUTES_A_DAY + 1
+        days_of[f"{minute // 60:02}:{minute % 60:02}-{until // 60:02}:{until % 60:02}"].append(day)
+    rules = []
+    for times, days in days_of.items():
+        names = [DAYS[day][:3] for day in days]
+        unbroken = 2 < len(days) == days[-1] - days[0] + 1
+        rules.append(f"{f'{names[0]}-{names[-1]}' if unbroken else ','.join(names)} {times}")
+    return "; ".join(rules)
+
+
+def parse_time(text: str, zone: tzinfo | None, *, end: bool = False) -> float:
+    """Unix time. As the `end` of a period, a date without a time includes that whole day."""
+    text = " ".join(text[:MAX_TYPED].replace(", ", " ").split())
+    readings = _readings(text)
+    if len(readings) > 1:
+        either = " or ".join(sorted(f"{reading:%Y-%m-%d}" for reading in readings))
+        raise GaitgateError(f"{text!r} could be {either}; write it in one of those ways")
+    if not readings or not 2000 <= (moment := min(readings)).year < 9999:
+        raise GaitgateError(f"cannot read {text!r}; write 2031-12-31 or '2031-12-31 18:00'")
+    if end and ":" not in text:
+        moment += timedelta(days=1)
+    return moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
+
+
+@lru_cache(maxsize=4096)  # a spreadsheet repeats its dates, and trying every form is slow
+def _readings(text: str) -> frozenset[datetime]:
+    # ISO 8601, but for its hours without a colon, which would pass for a whole day.
+    if ":" in text or len(text) <= 10:
+        with suppress(ValueError):
+            return frozenset([datetime.fromisoformat(text)])
+    readings = set()
+    for date in _DATE_FORMS:
+        for clock in _CLOCK_FORMS if ":" in text else ("",):
+            with suppress(ValueError):
+                readings.add(datetime.strptime(text, date + clock))
+    return frozenset(readings)
+
+
+def local_time(wall: float, zone: tzinfo | None) -> datetime:
+    return datetime.fromtimestamp(int(wall), zone).astimezone(zone)
