@@ -61,7 +61,7 @@ async def listen(
     while True:
         quiet_since = None
         try:
-            async with _scanning(settings.adapter, on_advert):
+            async with scanning(settings.adapter, on_advert):
                 quiet_since = time.monotonic()
                 emit(ReceiverReport(name, True))
                 while time.monotonic() - quiet_since < silence_s:
@@ -83,13 +83,13 @@ async def listen(
 async def probe(settings: BluetoothReceiver) -> str:
     """Scan briefly and say what was heard, or raise GaitgateError with the cause and its fix."""
     addresses: set[bytes] = set()
-    async with _scanning(settings.adapter, lambda advert, _: addresses.add(advert.address)):
+    async with scanning(settings.adapter, lambda advert, _: addresses.add(advert.address)):
         await asyncio.sleep(PROBE_S)
     return f"{settings.adapter} scans; devices heard in {PROBE_S:g} s: {len(addresses)}"
 
 
 @asynccontextmanager
-async def _scanning(adapter: str, on_advert: Callable[[Advert, int], None]) -> AsyncIterator[None]:
+async def scanning(adapter: str, on_advert: Callable[[Advert, int], None]) -> AsyncIterator[None]:
     from bleak import BleakScanner
     from bleak.backends.device import BLEDevice
     from bleak.backends.scanner import AdvertisementData
