@@ -9,6 +9,11 @@ from gaitgate.errors import GaitgateError
 
 # Each of these has a COMMANDS list.
 COMMAND_MODULES: list[str] = [
+    "gaitgate.cli.residents",
+    "gaitgate.cli.logins",
+    "gaitgate.cli.data",
+    "gaitgate.cli.calibrate",
+    "gaitgate.cli.recordings",
 ]
 
 

@@ -35,7 +35,9 @@ def back_up(store: Store, actor: str, target: Path) -> None:
     audit(store, actor, "made a backup")
 
 
-def restore(settings: StoreSettings, actor: str, backup: Path) -> Restoration:
+def restore(
+    settings: StoreSettings, actor: str, backup: Path, *, despite_tampering: bool = False
+) -> Restoration:
     """Refuses while anything has the store open. Bans made since the backup stay in force."""
     live = settings.path
     if live.exists() and live.samefile(backup):
@@ -47,7 +49,7 @@ def restore(settings: StoreSettings, actor: str, backup: Path) -> Restoration:
     ):
         draft = Path(folder, "backup")
         with _open_copy(settings, backup, draft) as store:
-            _check(store, backup)
+            _check(store, backup, despite_tampering)
             try:
                 with _open_copy(settings, live, Path(folder, "live")) as old, store.db.writing():
                     returned, compared = _carry_bans(old, store, actor), True
@@ -76,10 +78,12 @@ def _open_copy(settings: StoreSettings, source: Path, copy: Path) -> Store:
         ) from None
 
 
-def _check(store: Store, backup: Path) -> None:
+def _check(store: Store, backup: Path, despite_tampering: bool) -> None:
     try:
         faults = [row[0] for row in store.db.rows("PRAGMA integrity_check(1)") if row != ("ok",)]
-        faults = faults or store.audit.verify().faults
+        if not faults and not despite_tampering:
+            found = store.audit.verify().faults
+            faults = [f"in its log, {fault} (see --despite-tampering)" for fault in found]
         store.changes(0)
         store.seen_walks()
     except GaitgateError as error:
