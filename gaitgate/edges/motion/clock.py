@@ -45,7 +45,7 @@ class PhoneClock:
         return t + self._least - now
 
     def observe(self, last: float, now: float) -> bool:
-        """Takes the newest sample so far. Returns whether the clock proves to have been set back."""
+        """Takes the newest time so far. Returns whether the clock proves to have been set back."""
         lag = now - last
         if lag < self._least:
             self._least = lag

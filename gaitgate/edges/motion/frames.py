@@ -46,11 +46,10 @@ def encode_binary(samples: Samples) -> bytes:
     counts = [samples.acc / _ACC_STEP]
     if samples.gyr is not None:
         counts.append(samples.gyr / _GYR_STEP)
-    return (
-        HEADER.pack(BINARY, 3 * len(counts), len(samples), samples.t[0])
-        + ((samples.t - samples.t[0]) * 1e6).round().astype(_U32).tobytes()
-        + np.concatenate(counts).round().clip(-32767, 32767).astype(_I16).tobytes()
-    )
+    header = HEADER.pack(BINARY, 3 * len(counts), len(samples), samples.t[0])
+    micros = ((samples.t - samples.t[0]) * 1e6).round().astype(_U32)
+    values = np.concatenate(counts).round().clip(-32767, 32767).astype(_I16)
+    return b"".join([header, micros.tobytes(), values.tobytes()])
 
 
 def sign(frame: bytes, phone: str, key: bytes, challenge: bytes, counter: int) -> bytes:

@@ -1,0 +1,1 @@
+"""Measures scorers on recordings: trials, error rates and the report."""
