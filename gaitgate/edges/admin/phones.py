@@ -55,7 +55,7 @@ def add_phone(
 
 def set_beacons(store: Store, actor: str, name: str, beacons: Sequence[str]) -> None:
     with store.db.writing():
-        phone = _load(store, name)
+        phone = load_phone(store, name)
         with changing(store, actor, "changed the phone's beacons", phone.resident, name):
             _save_with_beacons(store, phone, beacons)
 
@@ -66,7 +66,7 @@ def renew_credentials(
     """The old password and key stop working. By default the phone signs if it did before."""
     password, password_hash = new_password()
     with store.db.writing():
-        phone = _load(store, name)
+        phone = load_phone(store, name)
         signs = phone.key is not None if signs is None else signs
         phone = replace(phone, key=_new_key(signs))
         text = f"gave new credentials to a phone that {_signing(signs)}"
@@ -111,7 +111,7 @@ def _set(store: Store, actor: str, name: str, text: str, column: str, value: obj
         store.db.run(f"UPDATE phones SET {column} = ? WHERE name = ?", value, name)
 
 
-def _load(store: Store, name: str) -> Phone:
+def load_phone(store: Store, name: str) -> Phone:
     [owner] = store.load("name = ?", owner_of(store, name), templates=False)
     return next(phone for phone in owner.phones if phone.name == name)
 
