@@ -8,7 +8,10 @@ import click
 from gaitgate.errors import GaitgateError
 
 # Each of these has a COMMANDS list.
-COMMAND_MODULES: list[str] = [
+COMMAND_MODULES = [
+    "gaitgate.cli.service",
+    "gaitgate.cli.enrol",
+    "gaitgate.simulator.commands",
     "gaitgate.cli.residents",
     "gaitgate.cli.logins",
     "gaitgate.cli.data",

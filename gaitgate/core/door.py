@@ -28,6 +28,7 @@ class Pulse:
     polled: bool = False
     given_up: bool = False
     relocked: float | None = None
+    relock_polled: bool = False
 
 
 class Door:
@@ -75,7 +76,7 @@ class Door:
             if pulse is None:
                 due = max(self._lock_changed, self._door_changed) + rules.held_open_s
             else:
-                due = (pulse.relocked or now.steady) + rules.confirm_s
+                due = (pulse.relocked or now.steady) + 2 * rules.confirm_s
             if now.steady > due:
                 actions += self._once(AlertKind.NOT_RELOCKED, "The lock has not shut again", now)
         return actions
@@ -98,8 +99,12 @@ class Door:
         shut_at = max((pulse.opened or pulse.sent) + self.rules.open_s, self._door_changed)
         # A bolt thrown while the door stands open would keep it from closing.
         if pulse.relocked is None and not self.open and now.steady > shut_at + RELOCK_MARGIN_S:
-            pulse.relocked = now.steady
+            pulse.relocked, pulse.relock_polled = now.steady, False
             return [Relock(self.gate)]
+        unanswered = pulse.relocked and now.steady - pulse.relocked > self.rules.confirm_s
+        if unanswered and not pulse.relock_polled and self.lock is LockState.UNLOCKED:
+            pulse.relock_polled = True
+            return [PollLock(self.gate)]
         return []
 
     def _on_lock(self, report: LockReport, now: Moment) -> list[Action]:

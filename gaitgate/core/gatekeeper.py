@@ -43,7 +43,7 @@ class Gatekeeper:
         self.gates: dict[str, Gate] = {}
         self.walks = Walks()
         self._ids = (f"{run}-{number}" for number in count(1))
-        self._deaf: set[str] = set()
+        self._listening: dict[str, bool] = {}
         self._swept = 0.0
 
     def configure(
@@ -94,6 +94,10 @@ class Gatekeeper:
             if sweep:
                 gate.presence.forget_absent(now.steady)
                 self._swept = now.steady
+                # A gate added since the start has missed its receivers' reports.
+                for receiver in gate.presence.deaf_receivers():
+                    if self._listening.get(receiver):
+                        gate.presence.set_listening(receiver, True, now.steady)
         return actions
 
     def _judge(self, gate: Gate, track: Track, phone: Phone, now: Moment) -> list[Action]:
@@ -104,7 +108,7 @@ class Gatekeeper:
         decision = self._conclude(gate, phone, evidence, now)
         if evidence.replayed or evidence.verdict is not Verdict.LEGITIMATE:
             kind = AlertKind.REPLAY if evidence.replayed else AlertKind.INTRUDER
-            message = f"{phone.resident}'s phone is at the gate, but {evidence.reason}"
+            message = f"Someone is at the gate with {phone.resident}'s phone: {evidence.reason}"
             return self._fail(decision, phone, _alert(decision, kind, message))
         if refusal := self._refusal(gate, track, phone, now):
             return [replace(decision, reason=refusal)]
@@ -155,7 +159,7 @@ class Gatekeeper:
     def _on_sighting(self, sighting: Sighting, now: Moment) -> Iterator[Action]:
         if (phone := self.directory.phones.get(sighting.phone)) is None:
             return
-        self._deaf.discard(sighting.receiver)
+        self._listening[sighting.receiver] = True
         for gate in self._gates_of.get(sighting.receiver, ()):
             rssi = sighting.rssi + phone.rssi_offset
             track = gate.presence.hear(sighting.receiver, phone.name, rssi, now.steady)
@@ -170,8 +174,8 @@ class Gatekeeper:
                 yield from self._review(gate, phone.name, now)
 
     def _on_receiver(self, report: ReceiverReport, now: Moment) -> Iterator[Action]:
-        newly_deaf = not report.listening and report.receiver not in self._deaf
-        (self._deaf.discard if report.listening else self._deaf.add)(report.receiver)
+        newly_deaf = not report.listening and self._listening.get(report.receiver, True)
+        self._listening[report.receiver] = report.listening
         for gate in self._gates_of.get(report.receiver, ()):
             gate.presence.set_listening(report.receiver, report.listening, now.steady)
             if newly_deaf:

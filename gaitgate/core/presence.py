@@ -60,6 +60,10 @@ class Presence:
     def listening(self) -> bool:
         return len(self._listening_since) == (2 if self.rules.inside else 1)
 
+    def deaf_receivers(self) -> list[str]:
+        sides = filter(None, (self.rules.outside, self.rules.inside))
+        return [receiver for receiver in sides if receiver not in self._listening_since]
+
     def set_listening(self, receiver: str, listening: bool, now: float) -> None:
         self.forget_absent(now)
         if not listening:

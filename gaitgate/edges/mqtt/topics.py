@@ -18,6 +18,13 @@ def motion(phone: str) -> str:
     return f"gaitgate/phone/{phone}/motion"
 
 
+def phone_of(topic: str) -> str | None:
+    """The phone whose motion topic this is."""
+    if topic.startswith("gaitgate/phone/") and topic.endswith("/motion"):
+        return topic.removeprefix("gaitgate/phone/").removesuffix("/motion")
+    return None
+
+
 def verdict(gate: str) -> str:
     return f"gaitgate/gate/{gate}/verdict"
 

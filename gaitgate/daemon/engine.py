@@ -1,0 +1,126 @@
+"""Messages and the time in, actions out: the edges' translators around the core, without I/O.
+
+The running service and the simulator's virtual time drive this same object.
+"""
+
+from collections.abc import Iterable
+
+from gaitgate.core.actions import Action, Alert, Decision, Outcome, PollLock, Relock
+from gaitgate.core.directory import Directory, Resident
+from gaitgate.core.events import Event, Moment, ReceiverReport, Sighting
+from gaitgate.core.gatekeeper import Gatekeeper
+from gaitgate.daemon.scoring import Scoring
+from gaitgate.edges.config import Config
+from gaitgate.edges.locks.driver import Lock, make_lock
+from gaitgate.edges.mqtt import payloads, topics
+from gaitgate.edges.mqtt.topics import Message
+from gaitgate.edges.proximity.beacons import BeaconBook
+from gaitgate.edges.proximity.reports import ReceiverReports
+from gaitgate.edges.store.store import Changes
+from gaitgate.errors import BadMessage
+
+
+class Engine:
+    def __init__(self, config: Config, run: str) -> None:
+        self.directory = Directory()
+        self.gatekeeper = Gatekeeper(self.directory, run)
+        self.scoring = Scoring(config.recognition)
+        self.beacons = BeaconBook()
+        self.beacon_heard: dict[str, float] = {}
+        self.receivers_heard: set[str] = set()  # since someone last emptied it
+        self.note_advert = self.receivers_heard.add
+        self.configure(config)
+
+    def configure(self, config: Config) -> None:
+        """Apply a configuration whole, or raise and change nothing."""
+        locks = {name: make_lock(name, gate.lock, gate.door) for name, gate in config.gates.items()}
+        self._reports = ReceiverReports(config.receivers, self.beacons, self.note_advert)
+        self.config, self._locks = config, locks
+        self._locks_of: dict[str, list[Lock]] = {}
+        for lock in locks.values():
+            for topic in lock.subscriptions():
+                self._locks_of.setdefault(topic, []).append(lock)
+        recognition = config.recognition
+        self.scoring.recogniser.thief_share = recognition.thief_share
+        self.gatekeeper.configure(config.gates, recognition.failures_allowed, config.timezone)
+
+    def subscriptions(self) -> list[str]:
+        return [topics.motion("+"), *self._reports.subscriptions(), *self._locks_of]
+
+    def apply(self, changes: Changes) -> None:
+        self.directory.lockdown = changes.lockdown
+        for name in changes.removed:
+            self._drop_phones(name, keep=set())
+            self.directory.remove(name)
+        for resident in changes.residents:
+            self._put(resident)
+
+    def _put(self, resident: Resident) -> None:
+        self._drop_phones(resident.name, keep={phone.name for phone in resident.phones})
+        self.directory.put(resident)
+        self.scoring.put(resident)
+        for phone in resident.phones:
+            self.beacons.put(phone.name, phone.beacons)
+
+    def receive(self, message: Message, now: Moment) -> list[Action]:
+        """Raises BadMessage for whatever is dropped."""
+        if phone := topics.phone_of(message.topic):
+            if message.retain:
+                raise BadMessage("retained motion is ignored", "stale")
+            self.receive_motion(phone, message.payload, now)
+            return []
+        if locks := self._locks_of.get(message.topic):
+            return self.handle([e for lock in locks for e in lock.decode(message, now)], now)
+        return self.handle(self._reports.decode(message, now.wall) or (), now)
+
+    def receive_motion(self, name: str, payload: bytes, now: Moment) -> None:
+        phone = self.directory.phones.get(name)
+        if phone is None or phone.revoked or self.directory.residents[phone.resident].revoked:
+            raise BadMessage("motion from a phone that is unknown or revoked", "unknown")
+        self.scoring.receive(phone, payload, now.steady)
+
+    def handle(self, events: Iterable[Event | Alert], now: Moment) -> list[Action]:
+        actions: list[Action] = []
+        for event in events:
+            if isinstance(event, Sighting):
+                self.beacon_heard[event.phone] = now.steady
+            actions += [event] if isinstance(event, Alert) else self.gatekeeper.handle(event, now)
+        return actions
+
+    def set_connected(self, connected: bool, now: Moment) -> list[Action]:
+        """Receivers that report through the broker are deaf to us while it is away."""
+        remote = (name for name, r in self.config.receivers.items() if r.type != "bluetooth")
+        return self.handle([ReceiverReport(name, connected) for name in remote], now)
+
+    def tick(self, now: Moment) -> list[Action]:
+        return self.handle(self.scoring.step(now.steady), now) + self.gatekeeper.tick(now)
+
+    def command(self, action: Action, now: Moment) -> Message | None:
+        """What the action asks of a lock, if anything."""
+        lock = self._locks.get(action.gate or "")
+        match action:
+            case Decision(outcome=Outcome.UNLOCKED) if lock:
+                return lock.unlock(action)
+            case Relock() if lock:
+                return lock.relock(now)
+            case PollLock() if lock:
+                return lock.poll()
+        return None
+
+    def announcement(self, action: Action) -> Message | None:
+        """What the action tells those who watch, if anything."""
+        match action:
+            case Decision():
+                return payloads.verdict_message(action)
+            case Alert():
+                return payloads.alert_message(action)
+        return None
+
+    def _drop_phones(self, name: str, keep: set[str]) -> None:
+        resident = self.directory.residents.get(name)
+        for phone in resident.phones if resident else ():
+            if phone.name not in keep and self.directory.phones.get(phone.name) is phone:
+                self.scoring.forget(phone.name)
+                self.beacons.remove(phone.name)
+                self.beacon_heard.pop(phone.name, None)
+                self.gatekeeper.walks.forget(phone.name)

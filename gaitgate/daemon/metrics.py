@@ -1,0 +1,73 @@
+"""Prometheus metrics. No label names a person or a phone."""
+
+from collections.abc import Iterable
+from typing import get_args
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+from gaitgate.core.actions import Action, Alert, AlertKind, Decision, Outcome, UnlockConfirmed
+from gaitgate.core.events import Way
+from gaitgate.errors import Fault
+from gaitgate.recognition.evidence import Verdict
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self.registry = CollectorRegistry()
+        ProcessCollector(registry=self.registry)
+        self.messages = self._counter("messages", "MQTT messages received")
+        self.dropped = self._counter("messages_dropped", "Messages dropped, by cause", "fault")
+        self._decisions = self._counter("decisions", "Ended attempts", "gate", "way", "outcome")
+        self._verdicts = self._counter("verdicts", "Walks judged at a gate", "gate", "verdict")
+        self._alerts = self._counter("alerts", "Alerts raised", "gate", "kind")
+        self.unlock_delay = self._histogram(
+            "unlock_delay", "From decision to command", (0.002, 0.005, 0.01, 0.025, 0.1, 0.5, 2)
+        )
+        self._confirm_delay = self._histogram(
+            "confirm_delay", "From command to the lock's confirmation", (0.1, 0.3, 1, 3, 10, 30)
+        )
+        self.broker_connected = self._gauge("broker_connected", "1 while the broker answers")
+        self.broker_lag = self._gauge("broker_lag_seconds", "Age of our last echo from the broker")
+        self.store_healthy = self._gauge("store_healthy", "1 while the database works")
+        self.phones_streaming = self._gauge("phones_streaming", "Phones heard from lately")
+        self.listening = self._gauge("gate_listening", "1 while its receivers all listen", "gate")
+        self.lock_online = self._gauge("lock_online", "0 while a lock says it is offline", "gate")
+        self.receiver_heard = self._gauge(
+            "receiver_silence_seconds", "Age of the last advertisement of any device", "receiver"
+        )
+        for fault in get_args(Fault):
+            self.dropped.labels(fault)
+
+    def expect(self, gates: Iterable[str]) -> None:
+        """Start each series at zero, or `increase()` would miss its first event."""
+        for gauge in (self.listening, self.lock_online, self.receiver_heard):
+            gauge.clear()
+        for gate in gates:
+            for kind in AlertKind:
+                self._alerts.labels(gate, kind)
+            for verdict in Verdict:
+                self._verdicts.labels(gate, verdict)
+            for way in Way:
+                for outcome in Outcome:
+                    self._decisions.labels(gate, way, outcome)
+
+    def count(self, action: Action) -> None:
+        match action:
+            case Decision():
+                self._decisions.labels(action.gate, action.way, action.outcome).inc()
+                if action.verdict:
+                    self._verdicts.labels(action.gate, action.verdict).inc()
+            case Alert():
+                self._alerts.labels(action.gate or "", action.kind).inc()
+            case UnlockConfirmed():
+                self._confirm_delay.observe(action.after_s)
+
+    def _counter(self, name: str, about: str, *labels: str) -> Counter:
+        return Counter(name, about, labels, namespace="gaitgate", registry=self.registry)
+
+    def _gauge(self, name: str, about: str, *labels: str) -> Gauge:
+        return Gauge(name, about, labels, namespace="gaitgate", registry=self.registry)
+
+    def _histogram(self, name: str, about: str, buckets: tuple[float, ...]) -> Histogram:
+        name = f"gaitgate_{name}_seconds"
+        return Histogram(name, about, buckets=buckets, registry=self.registry)

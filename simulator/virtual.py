@@ -1,0 +1,56 @@
+"""Plays a world straight into the daemon's engine, as fast as it will go."""
+
+from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
+
+from gaitgate.core.actions import Action
+from gaitgate.core.events import Moment
+from gaitgate.daemon.engine import Engine
+from gaitgate.edges.store.store import Store
+from gaitgate.errors import BadMessage
+
+from .site import Site
+from .world import ONLOOKER, Post, World
+
+# The engine also ticks after every message, so this only paces timers, which count in seconds.
+IDLE_TICK_S = 0.5
+BOOTED_AT = 1000.0  # like a real steady clock, ours does not start at zero
+
+
+class VirtualRun:
+    def __init__(self, world: World, site: Site, wall: float) -> None:
+        self.engine = Engine(site.config, run="virtual")
+        with Store(site.config.store) as store:
+            self.engine.apply(store.changes(0))
+        self.engine.scoring.intake.set_challenge(world.challenge)
+        self._world = world
+        self._wall_offset = wall - BOOTED_AT
+        self._now = Moment(BOOTED_AT, wall)
+        self._posts: deque[Post] = deque()
+
+    def play(self) -> None:
+        world, engine = self._world, self.engine
+        self._carry_out(engine.set_connected(True, self._now))
+        self._deliver(world.begin(self._now))
+        while not world.over(self._now):
+            steady = min(world.next_cue, self._now.steady + IDLE_TICK_S)
+            self._now = Moment(steady, steady + self._wall_offset)
+            self._deliver(world.advance(self._now))
+            self._carry_out(engine.tick(self._now))
+        self._deliver(())
+
+    def _deliver(self, posts: Iterable[Post]) -> None:
+        self._posts.extend(posts)
+        while self._posts:
+            # A broker clears `retain` for those who are subscribed already.
+            message = self._posts.popleft().message._replace(retain=False)
+            with suppress(BadMessage):  # dropped, as by the daemon
+                self._carry_out(self.engine.receive(message, self._now))
+
+    def _carry_out(self, actions: list[Action]) -> None:
+        for action in actions:
+            if command := self.engine.command(action, self._now):
+                self._posts += self._world.receive(f"lock.{action.gate}", command, self._now)
+            if announcement := self.engine.announcement(action):
+                self._world.receive(ONLOOKER, announcement, self._now)
