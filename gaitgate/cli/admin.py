@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO, cast
 
 import click
 
@@ -85,7 +85,7 @@ def writing_to(output: Path | None) -> Iterator[TextIO]:
     from gaitgate.edges.store.disk import new_file
 
     if output is None:
-        yield click.get_text_stream("stdout", encoding="utf-8")
+        yield cast(TextIO, click.open_file("-", "w", encoding="utf-8"))
         return
     with new_file(output) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         yield file

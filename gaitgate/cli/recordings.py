@@ -61,4 +61,59 @@ def score(trials: Path, scorer: str) -> None:
     click.echo(text.getvalue(), nl=False)
 
 
-COMMANDS = [inspect, score]
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@scorer_option
+@click.option(
+    "--seconds",
+    type=click.IntRange(5, 600),
+    default=10,
+    show_default=True,
+    help="The length of each probe.",
+)
+@click.option(
+    "--report",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The HTML file to write, with its JSON beside it.  [default: gaitgate-report.html,"
+    " or none with --json]",
+)
+@json_option
+def evaluate(folder: Path, scorer: str, seconds: int, report: Path | None, as_json: bool) -> None:
+    """Measure error rates on your own recordings.
+
+    FOLDER holds PERSON/SESSION/FILE, PERSON/FILE (one session each), or files named
+    PERSON__SESSION__N. Everyone enrols on their first session and is tried with the later ones.
+    """
+    import json
+    from importlib.util import find_spec
+
+    from gaitgate.errors import GaitgateError
+    from gaitgate.evaluation.metrics import measure
+    from gaitgate.evaluation.study import run_study
+    from gaitgate.recognition.scorers import load_scorer
+
+    report = report or (None if as_json else Path("gaitgate-report.html"))
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise GaitgateError("The report's name must end in .html.")
+    if report and not find_spec("matplotlib"):
+        raise GaitgateError("The report needs matplotlib: install gaitgate[report], or use --json.")
+    study = run_study(folder, load_scorer(scorer), seconds)
+    for note in study.left_out:
+        click.echo(f"Left out: {note}", err=True)
+    figures = measure(study.trials) | study.figures()
+    if report:
+        from gaitgate.evaluation.report import write_report
+
+        write_report(report, f"Gait verification: {folder.resolve().name}", figures)
+    if as_json:
+        click.echo(json.dumps(figures))
+        return
+    low, high = figures["eer_interval"]
+    click.echo(
+        f"{figures['people']} people: EER {figures['eer']:.1%} (95% interval {low:.1%} to"
+        f" {high:.1%}), owners in {figures['owner_in']:.1%}, thieves in {figures['thief_in']:.1%}."
+        f"\nWrote {report}, and the same figures as JSON beside it."
+    )
+
+
+COMMANDS = [inspect, score, evaluate]

@@ -45,7 +45,7 @@ class Notifier:
             self._notified_at[key] = alert.at.steady
 
     async def run(self) -> None:
-        """Deliver until cancelled. Alerts still waiting then get one try, if the process lasts."""
+        """Deliver until cancelled. A service that works then empties its queue, time allowing."""
         for service in self._services:
             threading.Thread(target=service.deliver, name="notifier", daemon=True).start()
         try:
@@ -56,15 +56,15 @@ class Notifier:
 
 
 class _Service:
-    def __init__(self, apprise: "Apprise", line: int) -> None:
+    def __init__(self, apprise: "Apprise", number: int) -> None:
         self._apprise = apprise
-        self._line = line  # its name in the log, since the URL is a secret
+        self._number = number  # its name in the log, since the URL is a secret
         self._waiting: queue.SimpleQueue[Alert | None] = queue.SimpleQueue()
         self._stopped = threading.Event()
 
     def offer(self, alert: Alert) -> bool:
         if self._waiting.qsize() >= MAX_WAITING:
-            log.warning("notification_dropped", urls_file_line=self._line, kind=alert.kind.value)
+            log.warning("notification_dropped", url_number=self._number, kind=alert.kind.value)
             return False
         self._waiting.put(alert)
         return True
@@ -80,12 +80,12 @@ class _Service:
                     break
                 log.warning(
                     "notification_failed",
-                    urls_file_line=self._line,
+                    url_number=self._number,
                     kind=alert.kind.value,
                     retry_in_s=pause_s,
                 )
-                if pause_s is None or self._stopped.wait(pause_s):
-                    break
+                if self._stopped.wait(pause_s or 0):
+                    return
 
     def _send(self, alert: Alert) -> bool:
         what = alert.kind.replace("_", " ")
@@ -99,23 +99,23 @@ class _Service:
 def _load_services(path: Path) -> list[_Service]:
     from apprise import Apprise, AppriseAsset
 
+    lines = map(str.strip, read_secret(path).splitlines())
+    urls = [line for line in lines if line and not line.startswith("#")]
+    if not urls:
+        raise GaitgateError(f"{path}: holds no URL; add one, or remove `alerts.urls_file`")
+    if len(urls) > MAX_SERVICES:
+        raise GaitgateError(f"{path}: over the limit of {MAX_SERVICES} URLs")
     for library in ("apprise", "urllib3"):
         logging.getLogger(library).propagate = False  # they log URLs, tokens and all
     # Either would send from a thread pool, which the interpreter waits for at exit.
     asset = AppriseAsset(async_mode=False, service_timeout=0)
     services: list[_Service] = []
-    for number, line in enumerate(read_secret(path).splitlines(), start=1):
-        if not (url := line.strip()) or url.startswith("#"):
-            continue
-        if len(services) == MAX_SERVICES:
-            raise GaitgateError(f"{path}: over the limit of {MAX_SERVICES} URLs")
+    for number, url in enumerate(urls, start=1):
         service = Apprise.instantiate(url, asset=asset)
         if service is None:
             raise GaitgateError(
-                f"{path}, line {number}: not a URL that Apprise knows; write one a line, "
+                f"{path}: URL {number} is not one that Apprise knows; write one a line, "
                 "such as ntfys://ntfy.example.org/my-gate"
             )
         services.append(_Service(Apprise(service, asset=asset), number))
-    if not services:
-        raise GaitgateError(f"{path}: holds no URL; add one, or remove `alerts.urls_file`")
     return services

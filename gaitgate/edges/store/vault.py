@@ -9,6 +9,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from gaitgate.edges.files import read_secret
+from gaitgate.edges.store.database import StoreError
 from gaitgate.errors import GaitgateError
 
 KEY_BYTES = 32
@@ -36,7 +37,7 @@ class Vault:
         try:
             return self._cipher.decrypt(secret[:NONCE_BYTES], secret[NONCE_BYTES:], row.encode())
         except (InvalidTag, ValueError):
-            raise GaitgateError(f"the stored {row} is damaged or was altered") from None
+            raise StoreError(f"the stored {row} is damaged or was altered") from None
 
     def seal(self, *values: object) -> bytes:
         sealer = self._sealer.copy()

@@ -1,0 +1,41 @@
+"""Two views of what sets people's walks apart."""
+
+from typing import Any
+
+import numpy as np
+
+from gaitgate.recognition.samples import Samples
+from gaitgate.recognition.walking import find_strides
+from gaitgate.recognition.windows import RATE, WINDOW, Floats, cut, stack
+
+
+def spectra(walk: Samples) -> Floats:
+    """For each window of walking, the amplitude spectrum of the acceleration's size."""
+    _, strides = find_strides(stack(cut(walk)))
+    size = np.linalg.norm(strides.acc, axis=1)
+    size -= size.mean(axis=1, keepdims=True)
+    return np.abs(np.fft.rfft(size * np.hanning(size.shape[1]))).astype(np.float32)
+
+
+def f_ratio(people: list[Floats]) -> dict[str, list[float]] | None:
+    """At each frequency, the variance between people over the variance within one."""
+    people = [windows for windows in people if len(windows) > 1]
+    if len(people) < 2:
+        return None
+    between = np.var([windows.mean(axis=0) for windows in people], axis=0, ddof=1)
+    within = np.mean([windows.var(axis=0, ddof=1) for windows in people], axis=0)
+    ratio = between / np.maximum(within, 1e-12)
+    return {"hz": np.fft.rfftfreq(WINDOW, 1 / RATE)[1:].tolist(), "ratio": ratio[1:].tolist()}
+
+
+def principal_components(probes: list[tuple[str, Floats]]) -> dict[str, Any] | None:
+    """Each probe's embedding on the two axes of most variance."""
+    vectors = np.array([vector for _, vector in probes], np.float64)
+    if len(vectors) < 3 or vectors.shape[1] < 2 or not vectors.std(axis=0).any():
+        return None
+    left, sizes, _ = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
+    return {
+        "explained": (sizes[:2] ** 2 / (sizes**2).sum()).tolist(),
+        "people": [person for person, _ in probes],
+        "points": (left[:, :2] * sizes[:2]).round(4).tolist(),
+    }
