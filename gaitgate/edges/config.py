@@ -1,14 +1,14 @@
 """The configuration file. config/gaitgate.yaml explains every key."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from gaitgate.core.settings import GateRules, Name, Settings
 from gaitgate.edges.alerts.settings import AlertSettings
-from gaitgate.edges.files import FilePath, load_yaml
+from gaitgate.edges.files import FilePath, beside_the_file, load_yaml
 from gaitgate.edges.locks.settings import LockSettings
 from gaitgate.edges.mqtt.link import BrokerSettings
 from gaitgate.edges.proximity.settings import ReceiverSettings
@@ -16,8 +16,16 @@ from gaitgate.edges.store.settings import StoreSettings
 from gaitgate.edges.web.settings import WebSettings
 
 
+def _fit_for_a_gate(scorer: str, info: ValidationInfo) -> str:
+    if scorer.endswith(".onnx"):
+        return str(beside_the_file(Path(scorer), info))
+    if scorer not in ("embedding", "peak-pdf"):
+        raise ValueError("use embedding, peak-pdf, or an .onnx file from `gaitgate train`")
+    return scorer
+
+
 class RecognitionSettings(Settings):
-    scorer: Literal["embedding", "peak-pdf"] = "embedding"
+    scorer: Annotated[str, AfterValidator(_fit_for_a_gate)] = "embedding"
     thief_share: Annotated[float, Field(ge=0.001, le=0.1)] = 0.01
     failures_allowed: Annotated[int, Field(ge=1, le=100)] = 3
     catch_replays: bool = True

@@ -1,5 +1,6 @@
 """Settings files: bounded YAML, checked by a pydantic model, with errors a person can act on."""
 
+import os
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -18,16 +19,19 @@ MAX_YAML_NODES = 200_000  # with aliases expanded
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
+def beside_the_file(path: Path, info: ValidationInfo) -> Path:
     folder: Path = info.context["folder"] if info.context else Path()
     return folder / path
 
 
 # Relative to the file that names it.
-FilePath = Annotated[Path, AfterValidator(_beside_the_file)]
+FilePath = Annotated[Path, AfterValidator(beside_the_file)]
 
 
 def read_secret(path: Path) -> str:
+    """A systemd credential of the same name takes the file's place."""
+    if (folder := os.environ.get("CREDENTIALS_DIRECTORY")) and Path(folder, path.name).exists():
+        path = Path(folder, path.name)
     try:
         secret = path.read_text(encoding="utf-8-sig").strip()
     except OSError as error:
