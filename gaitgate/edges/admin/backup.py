@@ -118,7 +118,20 @@ def _carry_bans(old: Store, new: Store, actor: str) -> list[str]:
                 set_stolen(new, actor, phone.name, True)
     if old.db.value("SELECT lockdown FROM building"):
         set_lockdown(new, actor, True)
+    _carry_sign_ins(old, new)
     return returned
+
+
+def _carry_sign_ins(old: Store, new: Store) -> None:
+    """A removed account, a used invitation or an earlier PIN must not come back."""
+    owners = "SELECT name, resident FROM phones"
+    phones = {name for name, _ in set(old.db.rows(owners)) & set(new.db.rows(owners))}
+    for table in ("accounts", "invitations", "pairings", "passkeys"):  # sessions go with accounts
+        new.db.run(f"DELETE FROM {table}")
+        phone = "NULL" if table == "accounts" else "phone"
+        for of, *row in old.db.rows(f"SELECT {phone}, * FROM {table}"):
+            if of is None or of in phones:
+                new.db.run(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", *row)
 
 
 def _set_aside(live: Path) -> Path | None:

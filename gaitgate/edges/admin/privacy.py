@@ -6,6 +6,7 @@ import msgspec
 
 from gaitgate.edges.admin.common import audit, require_resident
 from gaitgate.edges.admin.log import Query, everything
+from gaitgate.edges.admin.pairings import list_pairings
 from gaitgate.edges.admin.residents import show_resident
 from gaitgate.edges.store.audit import Kind, Row
 from gaitgate.edges.store.database import StoreError
@@ -23,6 +24,7 @@ def export_resident(store: Store, actor: str, name: str) -> dict[str, Any]:
         for described, template in zip(data["templates"], resident.templates, strict=True):
             described["data"] = msgspec.to_builtins(template.data)
         data["seen_walks"] = msgspec.to_builtins(store.seen_walks(name))
+        data["pairings"] = msgspec.to_builtins(list_pairings(store, name))
         data["log"] = msgspec.to_builtins(list(everything(store, Query(resident=name))))
     return data
 

@@ -72,6 +72,43 @@ CREATE TABLE logins (
     password_hash TEXT NOT NULL
 ) STRICT;
 
+-- The dashboard and the phone page. A column called `token` holds a keyed hash.
+CREATE TABLE accounts (
+    name TEXT PRIMARY KEY,
+    role TEXT NOT NULL CHECK (role IN ('admin', 'viewer')),
+    password_hash TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE sessions (
+    token BLOB PRIMARY KEY,
+    account TEXT NOT NULL REFERENCES accounts ON DELETE CASCADE,
+    expires REAL NOT NULL
+) STRICT;
+
+CREATE TABLE invitations (
+    phone TEXT PRIMARY KEY REFERENCES phones ON DELETE CASCADE,
+    token BLOB NOT NULL UNIQUE,
+    expires REAL NOT NULL
+) STRICT;
+
+CREATE TABLE pairings (
+    phone TEXT PRIMARY KEY REFERENCES phones ON DELETE CASCADE,
+    token BLOB NOT NULL UNIQUE,
+    pin_hash TEXT NOT NULL,
+    added REAL NOT NULL,
+    wrong_pins INTEGER NOT NULL DEFAULT 0,  -- in a row
+    locked_until REAL NOT NULL DEFAULT 0
+) STRICT;
+
+CREATE TABLE passkeys (
+    id BLOB PRIMARY KEY,
+    phone TEXT NOT NULL REFERENCES pairings ON DELETE CASCADE,
+    public_key BLOB NOT NULL,
+    sign_count INTEGER NOT NULL,
+    added REAL NOT NULL
+) STRICT;
+CREATE INDEX passkeys_by_phone ON passkeys (phone);
+
 CREATE TABLE audit (
     id INTEGER PRIMARY KEY,
     wall REAL NOT NULL,
