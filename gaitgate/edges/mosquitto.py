@@ -43,6 +43,13 @@ use_username_as_clientid true
 #use_username_as_clientid true
 #certfile /etc/mosquitto/certs/gate.crt
 #keyfile /etc/mosquitto/certs/gate.key
+
+# For apps that speak MQTT only over WebSockets, such as older Sensor Logger:
+#listener 8884
+#protocol websockets
+#use_username_as_clientid true
+#certfile /etc/mosquitto/certs/gate.crt
+#keyfile /etc/mosquitto/certs/gate.key
 """
 
 

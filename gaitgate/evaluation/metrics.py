@@ -89,7 +89,8 @@ def _equal_error(far: Doubles, frr: Doubles) -> tuple[float, int]:
 
 def _bootstrap(ranks: Indices, claimed: Indices, true: Indices, people: int) -> list[float]:
     """People are drawn, not trials: one person's trials succeed and fail together."""
-    own, rates = claimed == true, []
+    own = claimed == true
+    rates: list[float] = []
     rng = np.random.default_rng(0)
     ranks = ranks * min(ranks.max(), 5000) // max(ranks.max(), 1)  # finer steps add only time
     while len(rates) < DRAWS:

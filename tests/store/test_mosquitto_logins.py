@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 from building import ADMIN, move_in
-from paho.mqtt import publish
-from paho.mqtt.client import MQTTException
+from paho.mqtt import MQTTException, publish
 from support import Mosquitto, free_port, until
 
 from gaitgate.edges.admin.logins import DAEMON, TOOLS, issue_login
@@ -57,7 +56,7 @@ async def test_each_login_speaks_and_hears_only_its_own(broker, config, password
         topics.motion("neighbour-phone"): ("neighbour-phone", listeners),
         "gaitgate/receiver/porch/sighting": ("receiver.porch", {DAEMON, TOOLS}),
         state: ("lock.front", {DAEMON, TOOLS}),
-        command: (DAEMON, {"lock.front", TOOLS}),
+        command: (DAEMON, {"lock.front", DAEMON, TOOLS}),  # the daemon looks for retained ones
         topics.ALERT: (DAEMON, {"viewer.home", TOOLS}),
         topics.verdict("front"): (DAEMON, {"viewer.home", TOOLS}),
         "homeassistant/device/gaitgate-front/config": (DAEMON, {"viewer.home"}),

@@ -73,7 +73,7 @@ def test_retention_drops_old_entries_in_batches_and_still_verifies(store, owner)
 
 
 def test_erasure_leaves_nothing_in_the_file_or_its_journal(store, config, owner):
-    move_in(store, config, "zqleaver", "Xqfirst Xqlast")
+    move_in(store, config, "zqleaver", "Xqgiven Xqsurname")
     phones.add_phone(store, ADMIN, "zqleaver", "zqspare")
     phones.remove_phone(store, ADMIN, "zqspare")
     store.save_seen_walks("zqleaver-phone", b"walks")
@@ -84,8 +84,8 @@ def test_erasure_leaves_nothing_in_the_file_or_its_journal(store, config, owner)
                     daemon.record_decision(decision(name), None)
         log.acknowledge(store, ADMIN, daemon.record_alert(intruder("zqleaver")), "has a xqlimp")
         other = daemon.record_alert(intruder("owner"))
-        log.acknowledge(store, ADMIN, other, "it was XQFIRST XQLAST (zqleaver) with zqspare")
-        traces = [b"zqleaver", b"zqspare", b"xqfirst", b"xqlast", b"xqlimp"]
+        log.acknowledge(store, ADMIN, other, "it was XQGIVEN XQSURNAME (zqleaver) with zqspare")
+        traces = [b"zqleaver", b"zqspare", b"xqgiven", b"xqsurname", b"xqlimp"]
         for table in ("templates", "phones"):
             secret = store.db.value(f"SELECT secret FROM {table} WHERE resident = 'zqleaver'")
             traces.append(secret[:24].lower())
