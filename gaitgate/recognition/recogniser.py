@@ -1,21 +1,23 @@
 """Judges many phones' live streams at once. Does no I/O and reads no clock."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gaitgate.errors import GaitgateError
 from gaitgate.recognition.enrolment import USABLE_SECONDS
-from gaitgate.recognition.evidence import Evidence, Template
+from gaitgate.recognition.evidence import Evidence, Template, Verdict
+from gaitgate.recognition.replays import ReplayWatch, fingerprints
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers.base import Scorer
 from gaitgate.recognition.walks import Owner, WalkFollower, examine
-from gaitgate.recognition.windows import Windower
+from gaitgate.recognition.windows import Tick, Windower, stack
 
 
 @dataclass(slots=True)
 class _Stream:
     follower: WalkFollower
     windower: Windower = field(default_factory=Windower)
+    watch: ReplayWatch = field(default_factory=ReplayWatch)
 
 
 class Recogniser:
@@ -31,7 +33,7 @@ class Recogniser:
         self._owners: dict[str, Owner] = {}
         self._streams: dict[str, _Stream] = {}
         self._next_walk: dict[str, int] = {}  # so that no number returns after an interruption
-        self._seen: dict[str, bytes] = {}
+        self._seen: dict[str, bytearray] = {}
         self._due: dict[str, _Stream] = {}
 
     def set_templates(self, phone: str, templates: Iterable[Template]) -> None:
@@ -67,7 +69,27 @@ class Recogniser:
         for (phone, stream, _), second in zip(work, seconds, strict=True):
             owner = self._owners.get(phone, self._nobody)
             evidence.append(owner.judge(phone, stream.follower.follow(second), self.thief_share))
+        if self._catch_replays:
+            prints = iter(fingerprints(stack([s.tick for s in seconds if s.moving])))
+            for row, ((_, stream, tick), second) in enumerate(zip(work, seconds, strict=True)):
+                mark = next(prints) if second.moving else None
+                evidence[row] = self._screen(evidence[row], stream.watch, tick, mark)
         return evidence
+
+    def _screen(
+        self, found: Evidence, watch: ReplayWatch, tick: Tick, mark: bytes | None
+    ) -> Evidence:
+        seen = self._seen.setdefault(found.phone, bytearray())
+        owner = found.verdict is Verdict.LEGITIMATE
+        watch.check(seen, tick.window, found.walk if found.walking else None, owner)
+        useless = watch.replayed or found.verdict is Verdict.COUNTERFEIT
+        watch.remember(seen, None if useless else mark)
+        if watch.replayed:
+            reason = "this very walk has been sent before"
+            return replace(found, verdict=Verdict.UNDECIDED, reason=reason, replayed=True)
+        if watch.doubtful and owner:
+            return replace(found, verdict=Verdict.UNDECIDED, reason="very like an earlier walk")
+        return found
 
     def walk_template(self, phone: str) -> Template | None:
         """A template of the current or just-ended walk, if that is long enough."""
@@ -78,7 +100,7 @@ class Recogniser:
 
     def seen_walks(self, phone: str) -> bytes:
         """Fingerprints of the phone's past walks, to be kept across restarts."""
-        return self._seen.get(phone, b"")
+        return bytes(self._seen.get(phone, b""))
 
     def set_seen_walks(self, phone: str, data: bytes) -> None:
-        self._seen[phone] = data
+        self._seen[phone] = bytearray(data)

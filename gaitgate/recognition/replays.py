@@ -1,0 +1,112 @@
+"""Knows a walk that has been sent before, by the wobbles that no true walk repeats.
+
+The fingerprint is one byte, five times a second: the area between the acceleration and itself a
+quarter of a second later. Turning the phone leaves that alone, scaling only scales it, and no walk
+can be rebuilt from it.
+"""
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from gaitgate.recognition.windows import RATE, WINDOW, Floats
+
+MOST_BYTES = 4000  # for each phone: its last 13 minutes of walking
+SAME = 0.085  # a mismatch below this share of the signal is a replay
+DOUBTFUL = 0.125  # below this, the verdict waits for the next second
+CHECK_EVERY = 12  # seconds, once a walk has been cleared
+
+_STEP = 10  # grid points between bytes
+_LAG = 6  # grid points either side
+_MARGIN = 11  # grid points that the lag and the smoothing need
+_LENGTH = (WINDOW + RATE - 2 * _MARGIN) // _STEP  # bytes that two windows span
+_PHASES = 30  # a replay's grid may fall anywhere between two bytes
+_LEVELS = 16  # for each m/s²
+
+
+def _smoother(points: np.ndarray, length: int) -> Floats:
+    """Reads a smoothed signal just before and just after each of `points`."""
+    both = np.concatenate([points - _LAG, points + _LAG])
+    weights = np.exp(-0.5 * ((np.arange(length)[:, None] - both) / 2) ** 2)
+    weights[weights < 1e-6] = 0  # denormal numbers are slow
+    return np.asarray(weights / weights.sum(axis=0), np.float32)
+
+
+_STORED = _smoother(np.arange(WINDOW - _MARGIN, _MARGIN - 1, -_STEP)[::-1], WINDOW)
+_FINE = _smoother(_MARGIN + np.arange(_LENGTH * _PHASES) * _STEP / _PHASES, WINDOW + RATE)
+_RAMP = np.linspace(-1, 1, _LENGTH)
+
+
+def _areas(acc: Floats, smoother: Floats) -> Floats:
+    smooth = (acc.reshape(-1, len(smoother)) @ smoother).reshape(len(acc), 3, 2, -1)
+    squares = (smooth * smooth).sum(axis=1)
+    product = (smooth[:, :, 0] * smooth[:, :, 1]).sum(axis=1)
+    return np.asarray(np.sqrt(np.maximum(squares[:, 0] * squares[:, 1] - product * product, 0)))
+
+
+def fingerprints(windows: Floats) -> list[bytes]:
+    if not len(windows):
+        return []
+    levels = np.minimum(np.sqrt(_areas(windows, _STORED)) * _LEVELS + 0.5, 255)
+    data, size = levels.astype(np.uint8).tobytes(), levels.shape[1]
+    return [data[start : start + size] for start in range(0, len(data), size)]
+
+
+def mismatch(seen: bytes | bytearray, earlier: Floats, window: Floats) -> float:
+    """How far two windows, a second apart, are from the likest stretch of `seen`: 0 to 1."""
+    places = len(seen) - _LENGTH + 1
+    if places < 1:
+        return 1.0
+    both = np.concatenate([earlier[:, :RATE], window], axis=1)
+    fine = _areas(both[None], _FINE).reshape(_LENGTH, _PHASES).T
+    fine = fine - fine.mean(axis=1, keepdims=True)
+    fine /= np.sqrt((fine * fine).sum(axis=1, keepdims=True)) + 1e-6
+    past = np.frombuffer(seen, np.uint8).astype(np.float32) ** 2
+    stretches = as_strided(past, (_LENGTH, places), (4, 4)).copy()
+    stretches -= stretches.mean(axis=0)
+    likeness = fine @ stretches
+    sizes = np.sqrt(np.einsum("ij,ij->j", stretches, stretches)) + 1
+    place = (likeness.max(axis=0) / sizes).argmax()
+    phase = int(likeness[:, place].argmax())
+    # What is left of the timing error, and a clock that runs a little fast, are fitted away.
+    slope = fine[min(phase + 1, _PHASES - 1)] - fine[max(phase - 1, 0)]
+    terms = np.array([fine[phase], slope, slope * _RAMP])
+    overlap = terms @ stretches[:, place] / sizes[place]
+    explained = overlap @ np.linalg.solve(terms @ terms.T + 1e-9 * np.eye(3), overlap)
+    return float(np.sqrt(max(1 - explained, 0)))
+
+
+class ReplayWatch:
+    """Checks one stream against its phone's past, and adds to that past."""
+
+    __slots__ = ("_admitted", "_earlier", "_joined", "_wait", "_walk", "doubtful", "replayed")
+
+    def __init__(self) -> None:
+        self.replayed = self.doubtful = False
+        self._walk = -1
+        self._earlier: Floats | None = None
+        self._joined = False  # the newest bytes are those of the second before
+        self._admitted = False
+        self._wait = 0
+
+    def check(self, seen: bytearray, window: Floats | None, walk: int | None, owner: bool) -> None:
+        """Takes every second. `walk` is None between walks; `owner` means about to be admitted."""
+        earlier, self._earlier = self._earlier, window
+        if walk != self._walk:
+            self._walk = -1 if walk is None else walk
+            self.replayed = self.doubtful = self._admitted = False
+            self._wait = 0
+        if walk is None or self.replayed or window is None or earlier is None:
+            return
+        self._wait -= 1
+        if self._wait <= 0 or (owner and not self._admitted):
+            found = mismatch(seen, earlier, window)
+            self.replayed, self.doubtful = found < SAME, found < DOUBTFUL
+            self._admitted = owner
+            self._wait = 0 if self.doubtful else CHECK_EVERY
+
+    def remember(self, seen: bytearray, fingerprint: bytes | None) -> None:
+        """Takes every second, after `check`; None for one that is not worth its room."""
+        if fingerprint:
+            seen += fingerprint[-RATE // _STEP :] if self._joined else fingerprint
+            del seen[:-MOST_BYTES]
+        self._joined = bool(fingerprint)
