@@ -78,6 +78,14 @@ EXPORTS = {
     "newest first": table("t,ax,ay,az", T[::-1], ACC[::-1]),
     "utf-16": PLAIN.replace(",", "\t").encode("utf-16"),
     "last row cut short": PLAIN + "20.0,1.2",
+    "a spreadsheet's dates": table("time,x,y,z", 45_000 + T / 86_400, ACC, number="{:.12f}".format),
+    "a clock of whole seconds": table("time,x,y,z", clock(lambda m: f"{m:%FT%T}Z"), ACC),
+    "side by side, on two clocks": table(
+        f"Time (s),{xyz('Magnetic field {} (µT)')},Time (s),{xyz('Acceleration {} (m/s^2)')}",
+        *(T * 2, GYRO, T, ACC),
+    ),
+    "notes in brackets": table(f"Time (h:m:s),{xyz('Accel {} (raw)')}", clock(str), ACC),
+    "values in feet": table(f"time_tick,{xyz('acc_{}_value (ft/s²)')}", T, ACC / 0.3048),
     "sensor logger android": {
         "Accelerometer.csv": logger(LINEAR),
         "TotalAcceleration.csv": logger(ACC),
@@ -118,6 +126,13 @@ EXPORTS = {
         "meta/device.csv": '"property","value"\n',
     },
     "phyphox translated": phyphox("Beschleunigung", ACC).replace("Time", "Zeit"),
+    "phyphox in cyrillic": phyphox("Ускорение", ACC, unit="м/с^2").replace("Time (s)", "Время (с)"),
+    "phyphox zip, translated": {
+        "Lineare Beschleunigung.csv": phyphox("", LINEAR),
+        "Beschleunigungssensor.csv": phyphox("", ACC),
+    },
+    "physics toolbox under notes": "# sensor:g_force\n# Correction: unit=m/s^2; x=0; y=0; z=0\n"
+    + table(f"time,{xyz('gF{}')},TgF", T, ACC / G, PLACE),
     "physics toolbox": "\n"
     + table(
         f"time,{xyz('gF{}')},{xyz('a{}')},Gain",
@@ -150,6 +165,9 @@ EXPORTS = {
         + xyz("motionGravity{}(G)", "XYZ"),
         *(clock(lambda moment: f"{moment:%F %T.%f} +0100"), LINEAR / G, GRAVITY / G),
     ),
+}
+EXPORTS["sensor logger json, zipped, with a blank"] = {
+    "walk.json": EXPORTS["sensor logger json"].replace('"platform": "ios"', '"time": ""')
 }
 
 
@@ -228,12 +246,13 @@ def test_values_repeated_while_another_sensor_updates_are_smoothed(save):
     ("content", "why"),
     [
         (table("t,ax,ay,az", T[::25], ACC[::25]), "recorded at 2 Hz.*AndroSensor"),
+        (table("time,gFx,gFy,gFz", T, ACC[::10].repeat(10, axis=0) / G), "recorded at 5 Hz"),
         (phyphox("Linear Acceleration", LINEAR), "no gravity.*Acceleration with g"),
         (phyphox("", LINEAR), "no gravity"),
         (logger(LINEAR + np.array([0, 1, 0])), "no gravity.*switch on Gravity"),
         ("t,ax,ay,az\n", "no run of samples"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_file_that_cannot_serve_is_described_and_says_what_to_change(save, content, why):
     path = save(content)
@@ -254,8 +273,12 @@ def test_a_file_that_cannot_serve_is_described_and_says_what_to_change(save, con
         ({"one.csv": PLAIN, "two.csv": PLAIN}, "more than one recording"),
         (b"PK\x03\x04 cut short", "damaged"),
         ('[{"a":' + "[" * 100_000, "damaged"),
+        ({"xl/workbook.xml": "<workbook/>"}, "an Excel workbook; export the recording as CSV"),
+        (phyphox("", ACC, unit="µT"), "no header with a time and three axes of acceleration"),
+        (b"SQLite format 3\0", "a SQLite database"),
+        ('[{"loggingTime": "10:00:00", "accelerometerAccelerationX": "1"}]', "not Sensor Logger's"),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_an_unreadable_file_is_refused_with_the_cause(save, content, why):
     with pytest.raises(GaitgateError, match=f"walk.csv: .*{why}"):
@@ -268,6 +291,12 @@ def test_files_and_zips_over_the_limit_are_refused(save, monkeypatch):
     for content in (PLAIN * 30, {"Raw Data.csv": PLAIN * 30}):
         with pytest.raises(GaitgateError, match="over the limit"):
             read_recording(save(content))
+
+
+def test_sensors_that_are_never_read_do_not_count_toward_the_limit(save, monkeypatch):
+    monkeypatch.setattr(exports, "MOST_BYTES", 1_000_000)
+    members = {"TotalAcceleration.csv": logger(ACC), "Magnetometer.csv": logger(ACC) * 30}
+    assert len(read_walk(save(members))) == len(T)
 
 
 junk = st.binary(max_size=4) | st.sampled_from(

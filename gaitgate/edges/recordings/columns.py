@@ -37,12 +37,17 @@ _TIMES = [
     "secondselapsed|elapsed(time|seconds)?|timeelapsed|timesincestart|relativetime",
     "t|ts|time|timestamps?|seconds|secs?|ms|millis|milliseconds|micros|nanos",
     "(unix|epoch|sensor|sample|logging|date)time(stamp)?|epoch|date|yyyymoddhhmisssss",
+    "time(ticks?|index|offset|value)|zeit|temps|tiempo|tempo|tijd",
 ]
-_TIME_UNITS = {"s|secs?|seconds": 1.0, "ms|millis(econds)?": 1e-3, "[uμ]s|micros(econds)?": 1e-6}
-_TIME_UNITS["ns|nanos(econds)?"] = 1e-9
-_ACC_UNITS = {"mp?s.{0,2}2?": 1.0, "g": G, "mg": G / 1000}
+_TIME_UNITS = {
+    "s|secs?|seconds|с|秒": 1.0,
+    "ms|millis(econds)?": 1e-3,
+    "[uμ]s|micros(econds)?": 1e-6,
+    "ns|nanos(econds)?": 1e-9,
+}
+_ACC_UNITS = {"mp?s.{0,2}2?|мс2": 1.0, "g": G, "mg": G / 1000, "fts2": 0.3048}
 _GYR_UNITS = {"radp?s(ec)?": 1.0, "(deg|°)p?s(ec)?|dps": math.pi / 180}
-_UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]\W*$|(?:[ _]in)?[ _]([^ _]{2,}|[sg])$")
+_UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]\W*$|(?:[ _]in)?[ _](m_s_?2|[^ _()\[\]]{2,}|[sg])$")
 
 
 class Triple(NamedTuple):
@@ -67,7 +72,7 @@ def find_layout(names: tuple[str, ...], bare: Sensor | None) -> Layout | None:
     split = [_split(name) for name in names]
     groups: dict[str, list[tuple[str, int]]] = defaultdict(list)
     for column, (name, _) in enumerate(split):
-        if found := re.fullmatch(r"(.*)([xyz])|([xyz])(.*)", name.replace("axis", "")):
+        if found := re.fullmatch(r"(.*)([xyz])|([xyz])(.*)", re.sub("axis|value", "", name)):
             groups[found[1] or found[4] or ""].append((found[2] or found[3], column))
     times = [c for pattern in _TIMES for c, (n, _) in enumerate(split) if re.fullmatch(pattern, n)]
     times += [c for c, (_, unit) in enumerate(split) if _size(unit, _TIME_UNITS)]
@@ -80,7 +85,10 @@ def find_layout(names: tuple[str, ...], bare: Sensor | None) -> Layout | None:
             sensors.setdefault(meaning[0], Triple([axes[axis] for axis in "xyz"], meaning[1]))
     if not times or not sensors:
         return None
-    return Layout(times[0], _size(split[times[0]][1], _TIME_UNITS), sensors)
+    # Tables pasted side by side repeat the time column, and the acceleration's is to its left.
+    x = next((s.columns[0] for kind, s in sensors.items() if kind is not Sensor.GYROSCOPE), 0)
+    time = max((c for c in times if c < x and split[c] == split[times[0]]), default=times[0])
+    return Layout(time, _size(split[time][1], _TIME_UNITS), sensors)
 
 
 def _meaning(group: str, unit: str, bare: Sensor | None) -> tuple[Sensor, float | None] | None:
@@ -92,6 +100,8 @@ def _meaning(group: str, unit: str, bare: Sensor | None) -> tuple[Sensor, float 
             sensor = Sensor.LINEAR if "lin" in group else Sensor.ACCELERATION
         if sensor is Sensor.ACCELERATION and bare in (Sensor.LINEAR, Sensor.GRAVITY):
             sensor = bare  # phyphox heads all of these files "Acceleration"
+    elif unit and not group:
+        return None  # such as a magnetometer's "X (µT)"
     return (sensor, size) if sensor else None
 
 

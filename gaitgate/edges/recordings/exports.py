@@ -18,17 +18,22 @@ from gaitgate.edges.recordings.text import HEAD_BYTES, MOST_BYTES, plain, read_b
 from gaitgate.edges.recordings.times import guess_unit, unwind
 from gaitgate.errors import GaitgateError
 
-MOST_MEMBERS = 200
+MOST_MEMBERS = 200  # tables in one zip or folder
+MOST_ENTRIES = 100_000  # of any kind in one zip, which may hold an app's photos too
 
 # An export has many sensors and we need few, so each is read only when it is called for.
 Tracks = dict[Sensor, Callable[[], Track]]
 Members = dict[PurePosixPath, tuple[int, Callable[[int], bytes]]]  # size, and read(at most)
 
-_NOT_THE_PHONE = re.compile(r"watch|wrist|headphone", re.IGNORECASE)
+_TABLES = (".csv", ".tsv", ".txt")
+_OTHER = re.compile(r"\.|watch|wrist|headphone", re.IGNORECASE)  # hidden, or not the phone's
+_LINEAR_IN_ANY_LANGUAGE = re.compile(r"lin[eé]a|линейн|线性|without ?g", re.IGNORECASE)
 _NO_COLUMNS = (
     "found no header with a time and three axes of acceleration, such as t,ax,ay,az;"
     " export as CSV with the accelerometer switched on"
 )
+_NOT_SENSOR_LOGGER = "this JSON is not Sensor Logger's export; export the recording as CSV"
+_UNREAD = {b"\xd0\xcf\x11\xe0": "an Excel workbook", b"SQLite format": "a SQLite database"}
 
 
 def open_tracks(path: Path) -> Tracks:
@@ -39,11 +44,15 @@ def open_tracks(path: Path) -> Tracks:
         )
     raw = read_bytes(path)
     if raw.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        members = _unzip(ZipFile(io.BytesIO(raw)))
-        return (_from_arrays if PurePosixPath("t.npy") in members else _from_members)(members)
+        return _from_zip(raw)
+    for start, kind in _UNREAD.items():
+        if raw.startswith(start):
+            raise GaitgateError(f"this is {kind}; export the recording as CSV")
     text = plain(raw)
     if re.match(rb"\s*\[\s*[{\]]", text):
         return _from_json(text)
+    if re.match(rb'\s*{\s*"', text):
+        raise GaitgateError(_NOT_SENSOR_LOGGER)
     if not (table := find_table(text, _sensor_of_file(path.stem) or Sensor.ACCELERATION)):
         raise GaitgateError(_NO_COLUMNS if text else "the file is empty")
     return _ready(read_table(text, *table))
@@ -62,6 +71,22 @@ def _head(path: Path, size: int) -> bytes:
         return file.read(size)
 
 
+def _from_zip(raw: bytes) -> Tracks:
+    if raw.count(b"PK\x01\x02") > MOST_ENTRIES:  # before ZipFile makes an object of each
+        raise GaitgateError(f"over the limit of {MOST_ENTRIES:,} files in a zip")
+    members = _unzip(ZipFile(io.BytesIO(raw)))
+    if PurePosixPath("t.npy") in members:
+        return _from_arrays(members)
+    if PurePosixPath("xl/workbook.xml") in members:
+        raise GaitgateError("this is an Excel workbook; export the recording as CSV")
+    names = _named(members, ".json")
+    if len(names) == 1 and not _named(members, *_TABLES):
+        size, read = members[names[0]]
+        _check_size([size])
+        return _from_json(plain(read(size)))
+    return _from_members(members)
+
+
 def _unzip(archive: ZipFile) -> Members:
     def read(name: str, size: int) -> bytes:
         info = archive.getinfo(name)
@@ -78,25 +103,27 @@ def _unzip(archive: ZipFile) -> Members:
 
 
 def _check_size(sizes: list[int]) -> None:
-    if len(sizes) > MOST_MEMBERS or sum(sizes) > MOST_BYTES:
-        limit = f"{MOST_MEMBERS} files or {MOST_BYTES // 10**6} MB"
-        raise GaitgateError(f"its contents are over the limit of {limit}")
+    if sum(sizes) > MOST_BYTES:
+        raise GaitgateError(f"its contents are over the limit of {MOST_BYTES // 10**6} MB")
+
+
+def _named(members: Members, *suffixes: str) -> list[PurePosixPath]:
+    return [n for n in members if n.suffix.lower() in suffixes and not _OTHER.match(n.name)]
 
 
 def _from_members(members: Members) -> Tracks:
-    names = [
-        name
-        for name in members
-        if name.suffix.lower() in (".csv", ".tsv", ".txt")
-        and not _NOT_THE_PHONE.match(name.name)
-        and not name.name.startswith(".")
-    ]
-    _check_size([members[name][0] for name in names])
+    names = _named(members, *_TABLES)
+    if len(names) > MOST_MEMBERS:
+        raise GaitgateError(f"over the limit of {MOST_MEMBERS} tables in one recording")
     tracks: Tracks = {}
+    sizes = []
     for name in names:
         size, read = members[name]
         bare = _sensor_of_file(name.stem) or (Sensor.ACCELERATION if len(names) == 1 else None)
+        if not bare and _LINEAR_IN_ANY_LANGUAGE.search(name.stem):
+            bare = Sensor.LINEAR
         if table := find_table(plain(read(HEAD_BYTES)), bare):
+            sizes.append(size)
             load = cache(lambda r=read, s=size, t=table: read_table(plain(r(s)), *t))
             for sensor in table[1].sensors:
                 if sensor in tracks and sensor is not Sensor.GYROSCOPE:
@@ -104,6 +131,7 @@ def _from_members(members: Members) -> Tracks:
                 tracks.setdefault(sensor, partial(_pick, load, sensor))
     if not tracks:
         raise GaitgateError(_NO_COLUMNS)
+    _check_size(sizes)
     return tracks
 
 
@@ -138,15 +166,23 @@ def _from_json(text: bytes) -> Tracks:
     """Sensor Logger's, which writes its numbers as strings."""
     entries: dict[str, list[_Entry]] = defaultdict(list)
     if text.count(b"{") > len(text) / 30 + 100:  # each entry costs us more than 30 bytes
-        raise GaitgateError("this JSON is not a Sensor Logger export")
+        raise GaitgateError(_NOT_SENSOR_LOGGER)
+    if b'""' in text:  # a missing number
+        text = re.sub(rb'"(time|x|y|z)": ?""', rb'"\1":null', text)
     for entry in msgspec.json.decode(text, type=list[_Entry], strict=False):
         entries[entry.sensor].append(entry)
+    if not any(entries):
+        raise GaitgateError(_NOT_SENSOR_LOGGER)
 
     def read(rows: list[_Entry]) -> Track:
         axes = [r.x for r in rows], [r.y for r in rows], [r.z for r in rows]
         return _track(np.array([r.time for r in rows], np.float64), np.array(axes, np.float64).T)
 
-    return {s: partial(read, rows) for name, rows in entries.items() if (s := sensor_named(name))}
+    sensors: dict[Sensor, list[_Entry]] = defaultdict(list)
+    for name, rows in entries.items():
+        if sensor := sensor_named(name):
+            sensors[sensor] += rows
+    return {sensor: partial(read, rows) for sensor, rows in sensors.items()}
 
 
 def _track(t: Doubles, values: Doubles) -> Track:

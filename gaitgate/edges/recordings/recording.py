@@ -1,6 +1,7 @@
 """Makes acceleration with gravity, in m/s², out of whichever sensors a file holds."""
 
 import csv
+import math
 import zlib
 from dataclasses import dataclass
 from itertools import pairwise
@@ -13,7 +14,7 @@ import numpy as np
 from gaitgate.edges.motion.series import EMPTY, HOLE, G, Series, join, to_samples
 from gaitgate.edges.recordings.columns import Sensor
 from gaitgate.edges.recordings.exports import Tracks, open_tracks
-from gaitgate.edges.recordings.times import typical_step
+from gaitgate.edges.recordings.times import spread, typical_step
 from gaitgate.errors import GaitgateError
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.windows import LONGEST_GAP
@@ -61,7 +62,8 @@ class Recording:
         """Why gait cannot be judged from it, and what to change."""
         if not self.seconds:
             return "holds no run of samples; check that the accelerometer was recording"
-        problems = [_TOO_SLOW.format(self.rate_hz)] * (self.rate_hz < SLOWEST_RATE)
+        rate = min(self.rate_hz, _held_rate(max(self.parts, key=len)))
+        problems = [_TOO_SLOW.format(rate)] * (rate < SLOWEST_RATE)
         return "; also, ".join(problems + [_NO_GRAVITY] * (not self.has_gravity)) or None
 
 
@@ -97,7 +99,10 @@ def _acceleration(tracks: Tracks) -> tuple[Series, bool]:
         acc = _series(tracks, sensor)
         if not len(acc.t):
             continue
-        if sensor is not Sensor.LINEAR and (whole := _with_gravity(acc, tracks[sensor]().unit)):
+        unit = tracks[sensor]().unit
+        if sensor is Sensor.TOTAL and unit is None and 0.5 < np.median(acc.magnitudes()) < 2:
+            return Series(acc.t, acc.xyz * G), True  # however much it was shaken
+        if sensor is not Sensor.LINEAR and (whole := _with_gravity(acc, unit)):
             return whole, True
         gravity = _series(tracks, Sensor.GRAVITY)
         if len(gravity.t):
@@ -119,7 +124,7 @@ def _series(tracks: Tracks, sensor: Sensor) -> Series:
     if sensor is not Sensor.GYROSCOPE and len(series.t) and not series.xyz[0].any():
         # Some apps write zeros until the sensor first reports.
         series = series.where(slice(series.xyz.any(axis=1).argmax(), None))
-    return _unhold(series.ordered())
+    return _unhold(Series(spread(series.t), series.xyz).ordered())
 
 
 def _unhold(series: Series) -> Series:
@@ -133,13 +138,22 @@ def _unhold(series: Series) -> Series:
     return Series(series.t, np.where(between, updates.at(series.t), series.xyz))
 
 
+def _held_rate(part: Samples) -> float:
+    """The sensor's own rate, if many rows repeat each of its readings while the phone moves."""
+    jumps = np.abs(np.diff(part.acc[:10_000], axis=0)).max(axis=1)
+    changes = np.flatnonzero(jumps)
+    if not 10 < len(changes) < len(jumps) / 2 or np.median(jumps[changes]) < 0.5:
+        return math.inf
+    return 1 / typical_step(part.t[changes + 1])
+
+
 def _with_gravity(acc: Series, unit: float | None) -> Series | None:
     """In m/s², if gravity is in it. Gravity is what remains when a few strides are averaged."""
     size = min(len(acc.t), max(int(2 / (typical_step(acc.t) or 1)), 4))
     starts = np.arange(0, len(acc.t) - size + 1, size)
     means = np.add.reduceat(acc.xyz[: starts[-1] + size], starts) / size
     steady = np.sort(np.linalg.norm(means, axis=1))[len(means) * 2 // 3]
-    if 0.6 * G < steady < 1.4 * G:
+    if 0.6 * G < steady < 2 * G:
         return acc
     if unit is None and 0.6 < steady < 1.4 and acc.magnitudes().mean() < 1.6 * steady:
         return Series(acc.t, acc.xyz * G)

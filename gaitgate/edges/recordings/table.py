@@ -39,8 +39,11 @@ def read_table(text: bytes, header: Header, layout: Layout) -> dict[Sensor, Trac
         body = body.replace("\N{MINUS SIGN}".encode(), b"-")
     if header.delimiter != ",":
         body = body.replace(b",", b".")
-    is_clock = _look_at_first_rows(body, header, layout.time)
     columns = [layout.time, *(c for triple in layout.sensors.values() for c in triple.columns)]
+    last = body.rfind(b"\n") + 1
+    if 0 < last < len(body) and body.count(header.delimiter.encode(), last) < max(columns):
+        body = body[:last]  # the app was stopped in the middle of a row
+    is_clock = _look_at_first_rows(body, header, layout.time)
     rows = _read_quickly(body, header.delimiter, columns, is_clock)
     if rows is None:
         rows = _read_patiently(body, header, columns, is_clock)

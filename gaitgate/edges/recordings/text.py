@@ -43,11 +43,10 @@ def find_header(text: bytes, fits: Callable[[tuple[str, ...]], object]) -> Heade
     for number, line in enumerate(text[:HEAD_BYTES].split(b"\n", 100)[:100], 1):
         end += len(line) + 1
         words = line.decode(errors="replace")
-        for delimiter in ",;\t| ":
-            if delimiter in words:
-                cells = next(csv.reader([words], delimiter=delimiter, skipinitialspace=True))
-                if fits(names := tuple(cell.strip() for cell in cells)):
-                    return Header(list(names), delimiter, number, end)
+        for delimiter in [mark for mark in ",;\t|" if mark in words] or " ":
+            cells = next(csv.reader([words], delimiter=delimiter, skipinitialspace=True))
+            if fits(names := tuple(cell.strip() for cell in cells)):
+                return Header(list(names), delimiter, number, end)
     return None
 
 

@@ -47,8 +47,20 @@ def typical_step(t: Doubles) -> float:
 def guess_unit(t: Doubles) -> float:
     """The unit that makes these Unix times, or else makes the rate a sensor's."""
     step = typical_step(t)
+    if 0 < step < 2e-5 and 30_000 < t[len(t) // 2] < 80_000:
+        return DAY  # a spreadsheet's dates
     unix = [u for u in _UNITS if len(t) and 1e9 < t[len(t) // 2] * u < 4e9 and step * u < 2]
     return next(iter(unix + [u for u in _UNITS if step * u < 1.5]), 1.0)
+
+
+def spread(t: Doubles) -> Doubles:
+    """Where the clock is too coarse to tell rows apart, spaces them evenly within each tick."""
+    steps = np.diff(t)
+    if not len(steps) or (steps == 0).mean() < 0.4 or (tick := typical_step(t)) < 0.09:
+        return t
+    starts = np.concatenate([[0], np.flatnonzero(steps) + 1])
+    counts = np.diff(starts, append=len(t))
+    return t + tick * (np.arange(len(t)) - starts.repeat(counts)) / counts.repeat(counts)
 
 
 def unwind(t: Doubles) -> Doubles:
