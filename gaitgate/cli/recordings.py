@@ -95,8 +95,8 @@ def evaluate(folder: Path, scorer: str, seconds: int, report: Path | None, as_js
     report = report or (None if as_json else Path("gaitgate-report.html"))
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise GaitgateError("The report's name must end in .html.")
-    if report and not find_spec("matplotlib"):
-        raise GaitgateError("The report needs matplotlib: install gaitgate[report], or use --json.")
+    if report and not all(map(find_spec, ("jinja2", "matplotlib"))):
+        raise GaitgateError("The report needs an extra: install gaitgate[report], or use --json.")
     study = run_study(folder, load_scorer(scorer), seconds)
     for note in study.left_out:
         click.echo(f"Left out: {note}", err=True)

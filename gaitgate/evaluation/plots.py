@@ -45,8 +45,9 @@ def _roc(axes: Axes, figures: Figures) -> None:
 
 def _cmc(axes: Axes, figures: Figures) -> None:
     axes.plot(range(1, len(figures["cmc"]) + 1), figures["cmc"], ".-", color=OWNERS)
-    axes.set(xlabel="rank", ylabel="probes", ylim=(0, 1.03))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ranks = len(figures["cmc"])
+    axes.set(xlabel="rank", ylabel="probes", ylim=(min(figures["cmc"][0] - 0.1, 0.5), 1.02))
+    axes.set_xticks(np.unique(MaxNLocator(integer=True).tick_values(1, ranks).clip(1, ranks)))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
@@ -59,6 +60,18 @@ def _histogram(axes: Axes, figures: Figures) -> None:
     axes.set(xlabel="score", ylabel="share of trials")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend()
+
+
+def _by_person(axes: Axes, figures: Figures) -> None:
+    people = [p for p in figures["by_person"] if None not in (p["owner_in"], p["thief_in"])]
+    places = [(person["thief_in"], 1 - person["owner_in"]) for person in people]
+    axes.plot(*zip(*places, strict=True), "o", color=OWNERS, alpha=0.6, clip_on=False)
+    worst = {max(range(len(people)), key=lambda n: places[n][axis]) for axis in (0, 1) if people}
+    for n in worst:
+        axes.annotate(people[n]["person"][:16], places[n], (5, 3), textcoords="offset points")
+    axes.set(xlabel="thieves let in", ylabel="owner refused", xlim=(0, None), ylim=(0, None))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
 def _f_ratio(axes: Axes, figures: Figures) -> None:
@@ -93,9 +106,15 @@ PLOTS = [
     Plot("histogram", "Scores", "Errors come from where the two overlap.", _histogram),
     Plot("cmc", "CMC", "How often the true walker is among the best matches.", _cmc),
     Plot(
+        "by_person",
+        "Errors by person",
+        "One point for each owner; the worst are named.",
+        _by_person,
+    ),
+    Plot(
         "f_ratio",
         "F-ratio spectrum",
-        "Variance between people over variance within one, in the size of the acceleration.",
+        "Variance between people over variance within one.",
         _f_ratio,
     ),
     Plot("pca", "Embeddings (PCA)", "One point for each probe, one mark for each person.", _pca),

@@ -32,6 +32,7 @@ class Study:
     left_out: list[str] = field(default_factory=list)
     spectra: dict[str, Floats] = field(default_factory=dict)
     summaries: list[tuple[str, Floats]] = field(default_factory=list)
+    rates: list[float] = field(default_factory=list)  # of the probes, in Hz
 
     def figures(self) -> dict[str, Any]:
         return {
@@ -43,7 +44,7 @@ class Study:
                 " each is tried against everyone enrolled, with the gate's default settings."
             ),
             "left_out": self.left_out,
-            "f_ratio": f_ratio(list(self.spectra.values())),
+            "f_ratio": f_ratio(list(self.spectra.values()), float(np.median(self.rates)) / 2),
             "pca": principal_components(self.summaries),
         }
 
@@ -64,6 +65,7 @@ def run_study(folder: Path, scorer: Scorer, seconds: int) -> Study:
         cuts = [cut for walks in sessions for walk in walks for cut in _cuts(walk, seconds)]
         if picks := np.linspace(0, len(cuts) - 1, min(len(cuts), MOST_PROBES)).round().tolist():
             probes += [(person, analyse(scorer, cuts[int(n)])) for n in picks]
+            study.rates += [len(cuts[int(n)]) / seconds for n in picks]
             study.spectra[person] = np.concatenate([spectra(cuts[int(n)]) for n in picks])
         elif sessions:
             study.left_out.append(f"{person} as a walker: no unbroken {seconds} s to try")

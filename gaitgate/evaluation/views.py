@@ -17,15 +17,17 @@ def spectra(walk: Samples) -> Floats:
     return np.abs(np.fft.rfft(size * np.hanning(size.shape[1]))).astype(np.float32)
 
 
-def f_ratio(people: list[Floats]) -> dict[str, list[float]] | None:
-    """At each frequency, the variance between people over the variance within one."""
+def f_ratio(people: list[Floats], top_hz: float = RATE / 2) -> dict[str, list[float]] | None:
+    """At each frequency up to `top_hz`, the variance between people over that within one."""
     people = [windows for windows in people if len(windows) > 1]
     if len(people) < 2:
         return None
     between = np.var([windows.mean(axis=0) for windows in people], axis=0, ddof=1)
     within = np.mean([windows.var(axis=0, ddof=1) for windows in people], axis=0)
     ratio = between / np.maximum(within, 1e-12)
-    return {"hz": np.fft.rfftfreq(WINDOW, 1 / RATE)[1:].tolist(), "ratio": ratio[1:].tolist()}
+    hz = np.fft.rfftfreq(WINDOW, 1 / RATE)
+    shown = (hz > 0) & (hz <= top_hz)
+    return {"hz": hz[shown].tolist(), "ratio": ratio[shown].tolist()}
 
 
 def principal_components(probes: list[tuple[str, Floats]]) -> dict[str, Any] | None:

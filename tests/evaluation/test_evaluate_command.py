@@ -54,7 +54,7 @@ def test_error_rates_match_a_table_worked_out_by_hand(tmp_path):
     assert figures["cmc"] == [0.5, 0.75]
     assert [person["accuracy"] for person in figures["by_person"]] == [1, 0.5]
     write_report(tmp_path / "table.html", "From a table", figures)
-    assert (tmp_path / "table.html").read_text().count("<img") == 4
+    assert (tmp_path / "table.html").read_text().count("<img") == 5
 
 
 def test_the_interval_holds_the_true_rate_and_widens_when_people_differ():
@@ -90,7 +90,7 @@ def test_the_report_is_one_page_that_keeps_names_as_text_and_lists_what_was_left
     assert result.exit_code == 0, result.output
     page = (tmp_path / "out.html").read_text()
     assert "<script" not in page and "&lt;script&gt;" in page
-    assert page.count("src=") == page.count('src="data:') == 6
+    assert page.count("src=") == page.count('src="data:') == 7
     assert "c/day2.csv" in page and "c/day2.csv" in result.stderr
     figures = json.loads((tmp_path / "out.json").read_text())
     assert [row["person"] for row in figures["by_person"]] == [HOSTILE, "a"]
