@@ -1,6 +1,9 @@
 """One real walk, written in the shape of each app's export, must read back as itself."""
 
 import json
+import os
+import subprocess
+import sys
 import zipfile
 from datetime import datetime, timedelta
 
@@ -291,6 +294,28 @@ def test_files_and_zips_over_the_limit_are_refused(save, monkeypatch):
     for content in (PLAIN * 30, {"Raw Data.csv": PLAIN * 30}):
         with pytest.raises(GaitgateError, match="over the limit"):
             read_recording(save(content))
+
+
+def test_a_long_table_keeps_every_row_and_names_the_line_that_is_wrong(save):
+    t, acc = np.arange(30_000) / 50, np.resize(ACC, (30_000, 3))
+    long = table("t,ax,ay,az", t, acc)
+    assert np.allclose(read_walk(save(long + "the end\n")).acc, acc)
+    with pytest.raises(GaitgateError, match="line 30002: cannot read 'a'"):
+        read_walk(save(long + "a,b,c,d\n" * 1000))
+    with pytest.raises(GaitgateError, match="a line is over the limit"):
+        read_walk(save(long + "0" * 1_000_000))
+
+
+def test_a_zip_bomb_is_refused_under_a_memory_cap(tmp_path):
+    with (
+        zipfile.ZipFile(tmp_path / "bomb.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bomb,
+        bomb.open("walk.csv", "w") as member,
+    ):
+        member.writelines([PLAIN.encode(), *[bytes(1_000_000)] * 300])
+    command = ["prlimit", "--data=250000000", sys.executable, "-m", "gaitgate", "inspect"]
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # each thread reserves memory
+    result = subprocess.run([*command, bomb.filename], capture_output=True, env=environment)
+    assert b"over the limit of 300 MB" in result.stderr
 
 
 def test_sensors_that_are_never_read_do_not_count_toward_the_limit(save, monkeypatch):

@@ -20,6 +20,7 @@ from gaitgate.errors import GaitgateError
 
 MOST_MEMBERS = 200  # tables in one zip or folder
 MOST_ENTRIES = 100_000  # of any kind in one zip, which may hold an app's photos too
+MOST_READINGS = 3_000_000  # in JSON, of all sensors together
 
 # An export has many sensors and we need few, so each is read only when it is called for.
 Tracks = dict[Sensor, Callable[[], Track]]
@@ -165,8 +166,8 @@ class _Entry(msgspec.Struct, gc=False):
 def _from_json(text: bytes) -> Tracks:
     """Sensor Logger's, which writes its numbers as strings."""
     entries: dict[str, list[_Entry]] = defaultdict(list)
-    if text.count(b"{") > len(text) / 30 + 100:  # each entry costs us more than 30 bytes
-        raise GaitgateError(_NOT_SENSOR_LOGGER)
+    if text.count(b"{") > MOST_READINGS:
+        raise GaitgateError(f"over the limit of {MOST_READINGS:,} readings; export as zipped CSV")
     if b'""' in text:  # a missing number
         text = re.sub(rb'"(time|x|y|z)": ?""', rb'"\1":null', text)
     for entry in msgspec.json.decode(text, type=list[_Entry], strict=False):

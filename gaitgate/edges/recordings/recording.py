@@ -77,7 +77,9 @@ def read_recording(path: Path) -> Recording:
         raise GaitgateError(f"{path}: {error.strerror or error}") from None
     except GaitgateError as error:
         raise GaitgateError(f"{path}: {error}") from None
-    except (*_DAMAGE, ValueError, RecursionError, MemoryError) as error:
+    except MemoryError:
+        raise GaitgateError(f"{path}: too large for this machine's memory") from None
+    except (*_DAMAGE, ValueError, RecursionError) as error:
         raise GaitgateError(f"{path}: damaged, or not a recording: {error}") from None
     return Recording(_split(samples), has_gravity)
 

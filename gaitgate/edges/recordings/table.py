@@ -4,7 +4,7 @@ import io
 import math
 import warnings
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from gaitgate.edges.recordings.times import DAY, clock_seconds, guess_unit, unwi
 from gaitgate.errors import GaitgateError
 
 MOST_ROWS = 5_000_000
+_PIECE_BYTES = 250_000
 _MISSING = {"", "-", "na", "n/a", "#n/a", "null", "none", "∞", "-∞"}
 
 
@@ -32,21 +33,18 @@ def find_table(text: bytes, bare: Sensor | None) -> tuple[Header, Layout] | None
 
 
 def read_table(text: bytes, header: Header, layout: Layout) -> dict[Sensor, Track]:
-    body = text[header.end :]
-    if len(body) > MOST_ROWS and body.count(b"\n") > MOST_ROWS:
+    if len(text) > MOST_ROWS and text.count(b"\n") > MOST_ROWS:
         raise GaitgateError(f"over the limit of {MOST_ROWS:,} rows")
-    if not body.isascii():
-        body = body.replace("\N{MINUS SIGN}".encode(), b"-")
-    if header.delimiter != ",":
-        body = body.replace(b",", b".")
+    is_clock = _look_at_first_rows(text[header.end : header.end + 16_384], header, layout.time)
     columns = [layout.time, *(c for triple in layout.sensors.values() for c in triple.columns)]
-    last = body.rfind(b"\n") + 1
-    if 0 < last < len(body) and body.count(header.delimiter.encode(), last) < max(columns):
-        body = body[:last]  # the app was stopped in the middle of a row
-    is_clock = _look_at_first_rows(body, header, layout.time)
-    rows = _read_quickly(body, header.delimiter, columns, is_clock)
-    if rows is None:
-        rows = _read_patiently(body, header, columns, is_clock)
+    blocks, line = [], header.line
+    for body in _pieces(text, header):
+        rows = _read_quickly(body, header.delimiter, columns, is_clock)
+        if rows is None:
+            rows = _read_patiently(body, header._replace(line=line), columns, is_clock)
+        blocks.append(rows)
+        line += body.count(b"\n")
+    rows = np.concatenate(blocks)
     if not (timed := np.isfinite(rows[:, 0])).all():
         rows = rows[timed]
     t = rows[:, 0]
@@ -58,9 +56,26 @@ def read_table(text: bytes, header: Header, layout: Layout) -> dict[Sensor, Trac
     }
 
 
+def _pieces(text: bytes, header: Header) -> Iterator[bytes]:
+    """Whole lines, a few at a time, so that copies stay small and a bad row slows only its own."""
+    start = header.end
+    while True:
+        end = len(text)
+        if end - start > 2 * _PIECE_BYTES:
+            end = text.rfind(b"\n", start, start + _PIECE_BYTES) + 1
+            if not end:
+                raise GaitgateError(f"a line is over the limit of {_PIECE_BYTES:,} bytes")
+        body = text[start:end]
+        if not body.isascii():
+            body = body.replace("\N{MINUS SIGN}".encode(), b"-")
+        yield body if header.delimiter == "," else body.replace(b",", b".")
+        if (start := end) == len(text):
+            return
+
+
 def _look_at_first_rows(body: bytes, header: Header, time: int) -> bool:
     """Returns whether times are written as on a clock."""
-    first = b"\n".join(body[:16_384].split(b"\n", 8)[:8])
+    first = b"\n".join(body.split(b"\n", 8)[:8])
     rows = [row for _, row in numbered_rows(first, header) if len(row) > time]
     if rows and all(len([*filter(None, row)]) > len(header.names) + 2 for row in rows):
         raise GaitgateError(
