@@ -68,6 +68,7 @@ CLEAN = "name,full_name,gates,hours,expires\nflat-1,Rés One,front,mon 08:00-18:
         CLEAN,
         "\ufeffResidents\r\n\r\nName;Full Name;Gate;Hours;Expiry date;\r\n;;;\r\n"
         "Flat 1; Rés One ;FRONT;Mon 8:00-18:00;31.07.2081;\r\n",
+        CLEAN.replace("expires", "expires,Remarks").replace("-31", "-31,moved in"),
         CLEAN.replace(",", "\t").replace("\n", "\r"),
     ],
 )

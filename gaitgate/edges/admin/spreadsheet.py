@@ -28,20 +28,21 @@ _COLUMNS = {
     **dict.fromkeys(("starts", "start", "startdate", "from"), "starts"),
     **dict.fromkeys(("expires", "expiry", "expirydate", "enddate", "until"), "expires"),
 }
+_HARMLESS = {"note", "notes", "remark", "remarks", "comment", "comments", "email", "telephone"}
 
 
 def import_residents(
     store: Store, actor: str, config: Config, data: bytes, ignore: Collection[str] = ()
 ) -> list[str]:
     """Add every row or none, and return the names. `ignore` lists headings to pass over."""
-    rows = list(_rows(data, {_letters(heading) for heading in ignore}))
+    rows = list(_rows(data, _HARMLESS | {_letters(heading) for heading in ignore}))
     if not rows:
         raise GaitgateError("there are no residents under the headings")
     names, problems = [], []
     with store.db.writing():
         for line, row in rows:
             try:
-                names.append(_add(store, actor, config, row))
+                names.append(add_row(store, actor, config, row))
             except StoreError:
                 raise
             except GaitgateError as error:
@@ -53,18 +54,20 @@ def import_residents(
     return names
 
 
-def _add(store: Store, actor: str, config: Config, row: dict[str, str]) -> str:
+def add_row(store: Store, actor: str, config: Config, row: dict[str, str]) -> str:
+    """One resident with their permissions, as typed in a sheet or a form. Returns the name."""
     typed = row.get("name") or row.get("full_name", "")
     name = typed.lower() if re.fullmatch(NAME_PATTERN, typed.lower()) else _plain(typed)
     if not name:
         raise GaitgateError("give this resident a `name` in Latin letters or digits")
-    add_resident(store, actor, name, row.get("full_name") or ("" if name == typed else typed))
     gates = re.findall(r"[^\s,;|/]+", row.get("gates", "").lower())
     when = [row.get(column, "") for column in ("hours", "starts", "expires")]
     if any(when) and not gates:
         raise GaitgateError("there are hours or dates, but no gates for them to apply to")
-    for gate in dict.fromkeys(gates):
-        permit(store, actor, config, name, gate, *when)
+    with store.db.writing():
+        add_resident(store, actor, name, row.get("full_name") or ("" if name == typed else typed))
+        for gate in dict.fromkeys(gates):
+            permit(store, actor, config, name, gate, *when)
     return name
 
 
