@@ -8,6 +8,7 @@ import click
 
 from gaitgate.cli.admin import Desk, at_desk, json_text, print_table
 from gaitgate.cli.options import json_option
+from gaitgate.cli.residents import list_ as list_residents
 
 if TYPE_CHECKING:
     from gaitgate.edges.admin.phones import Credentials
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
 @click.group()
 def phone() -> None:
     """Add phones, and deal with lost or stolen ones."""
+
+
+phone.add_command(list_residents, "list")
 
 
 @phone.command()
@@ -33,6 +37,11 @@ def add(
 
     added = add_phone(desk.store, desk.actor, resident, name, beacons, signs=not stock_app)
     _hand_out(desk, added, as_json)
+    if not stock_app:
+        advice = f"for Sensor Logger, run `gaitgate phone renew {name} --stock-app`"
+        click.echo(f"Unsigned frames from this phone are refused; {advice}.", err=True)
+    if not beacons:
+        click.echo(f"No gate hears it until `gaitgate phone beacons {name} BEACON`.", err=True)
 
 
 @phone.command()
@@ -92,7 +101,7 @@ def offset(desk: Desk, name: str, decibels: float) -> None:
     click.echo(f"Sightings of {name} now count {decibels:+g} dB.")
 
 
-def _add_action(verb: str, summary: str, operation: str, *arguments: bool) -> None:
+def _add_action(verb: str, summary: str, result: str, operation: str, *arguments: bool) -> None:
     @phone.command(verb, help=summary)
     @click.argument("name")
     @at_desk
@@ -100,16 +109,29 @@ def _add_action(verb: str, summary: str, operation: str, *arguments: bool) -> No
         from gaitgate.edges.admin import phones
 
         getattr(phones, operation)(desk.store, desk.actor, name, *arguments)
-        click.echo("Done.")
+        click.echo(f"The phone {name} {result}.")
         desk.sync_logins()
 
 
-_add_action("revoke", "End a phone's access and its login.", "set_phone_revoked", True)
-_add_action("restore", "Undo a revocation.", "set_phone_revoked", False)
-_add_action("stolen", "Open nothing for it, and alert when it is heard.", "set_stolen", True)
-_add_action("found", "Undo a report of theft.", "set_stolen", False)
-_add_action("clear", "End a suspension after failed approaches.", "clear_failures")
-_add_action("remove", "Remove a phone, freeing its name and beacons.", "remove_phone")
+_add_action(
+    "revoke", "End a phone's access and its login.", "is revoked", "set_phone_revoked", True
+)
+_add_action("restore", "Undo a revocation.", "is no longer revoked", "set_phone_revoked", False)
+_add_action(
+    "stolen",
+    "Open nothing for it, and alert when it is heard.",
+    "opens nothing now, and raises an alert whenever it is heard",
+    "set_stolen",
+    True,
+)
+_add_action("found", "Undo a report of theft.", "no longer counts as stolen", "set_stolen", False)
+_add_action(
+    "clear",
+    "End a suspension after failed approaches.",
+    "has no failed approaches against it",
+    "clear_failures",
+)
+_add_action("remove", "Remove a phone, freeing its name and beacons.", "is removed", "remove_phone")
 
 
 @click.group()

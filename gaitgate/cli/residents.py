@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -118,7 +120,12 @@ def _print_residents(desk: Desk, people: list[ResidentInfo], model: str) -> None
     for person in people:
         who = person.name, person.full_name, ",".join(p.gate for p in person.permissions)
         enrol = "must enrol again" if person.templates else "not enrolled"
-        theirs = {"revoked": person.revoked, enrol: person.must_enrol(model)}
+        ends = [permission.expires or math.inf for permission in person.permissions]
+        theirs = {
+            "revoked": person.revoked,
+            "expired" if ends else "no gate": max(ends, default=0) <= time.time(),
+            enrol: person.must_enrol(model),
+        }
         if not person.phones:
             rows.append((*who, "", "", "", _state(theirs | {"no phone": True})))
         for phone in person.phones:
@@ -147,8 +154,6 @@ def _state(conditions: dict[str, bool]) -> str:
 @at_desk
 def refused(desk: Desk, days: int, as_json: bool) -> None:
     """List who is refused most often, and may need help."""
-    import time
-
     from gaitgate.edges.admin.log import refused_most
 
     rows = refused_most(desk.store, time.time() - days * 86_400)

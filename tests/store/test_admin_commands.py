@@ -70,6 +70,18 @@ def test_the_list_shows_who_needs_help(run, store, owner):
     assert run("resident list").strip().endswith("never         not enrolled")
 
 
+def test_the_list_shows_who_has_no_gate_left(run, store, owner):
+    store.db.run("UPDATE permissions SET expires = 1")
+    assert "expired" in run("phone list")
+    run("withdraw owner front")
+    assert "no gate" in run("resident list")
+
+
+def test_adding_a_phone_says_what_it_still_needs(run, owner):
+    said = run("phone add owner spare")
+    assert "phone renew spare --stock-app" in said and "phone beacons spare" in said
+
+
 def test_alerts_and_the_log(run, store, owner, keyless):
     number = store.record_alert(intruder("owner"))
     assert "someone else" in run("alert list")

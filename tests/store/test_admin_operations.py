@@ -1,3 +1,4 @@
+import time
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -19,6 +20,8 @@ BERLIN = ZoneInfo("Europe/Berlin")
     [
         ("", "always"),
         ("Mon - Fri 8:00 – 18:00", "mon-fri 08:00-18:00"),
+        ("mon to fri 9am to 5:30 PM", "mon-fri 09:00-17:30"),
+        ("sat 9-17; sun 12pm-12am", "sat 09:00-17:00; sun 12:00-24:00"),
         ("weekends", "sat,sun 00:00-24:00"),
         ("22:00-06:00", "mon-sun 22:00-06:00"),
         ("sun-mon 18:00-00:00", "mon,sun 18:00-24:00"),
@@ -36,7 +39,8 @@ def test_sunday_night_runs_into_monday():
 
 
 @pytest.mark.parametrize(
-    "typed", ["never", ";", "mon 25:00-26:00", "8:00-8:00", "9:00-5:00", "9-5", "s", "mon-", "-"]
+    "typed",
+    ["never", ";", "mon 25:00-26:00", "8:00-8:00", "9:00-5:00", "9-5", "1-5pm", "s", "mon-", "-"],
 )
 def test_doubtful_hours_are_refused(typed):
     with pytest.raises(GaitgateError):
@@ -57,6 +61,10 @@ def test_any_hours_are_refused_or_read_back_the_same(parts):
 )
 def test_a_last_day_ends_at_local_midnight(typed):
     assert parse_time(typed, BERLIN, end=True) == datetime(2081, 7, 31, 22, tzinfo=UTC).timestamp()
+
+
+def test_yesterday_ends_when_today_starts():
+    assert parse_time("Yesterday", BERLIN, end=True) == parse_time("today", BERLIN) <= time.time()
 
 
 CLEAN = "name,full_name,gates,hours,expires\nflat-1,Rés One,front,mon 08:00-18:00,2081-07-31\n"

@@ -14,7 +14,8 @@ Hours = tuple[tuple[int, int], ...]
 MAX_TYPED = 500
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAY_SETS = {"daily": "mon-sun", "weekdays": "mon-fri", "weekends": "sat-sun"}
-_SPAN = re.compile(r"([0-9]{1,2})[:.]([0-9]{2})-([0-9]{1,2})[:.]([0-9]{2})")
+_SPAN = re.compile("-".join([r"([0-9]{1,2})(?:[:.]([0-9]{2}))?([ap]m)?"] * 2))
+_DAYS_AGO = {"today": 0, "yesterday": 1}
 _DATE_FORMS = (
     *("%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d", "%d.%m.%Y", "%d.%m.%y"),  # dots mean day first
     *("%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%Y", "%m-%d-%Y"),
@@ -30,7 +31,8 @@ def parse_hours(text: str) -> Hours | None:
     if text.strip().lower() in ("", "always"):
         return None
     spans: set[tuple[int, int]] = set()
-    for rule in re.split(r"[;\n]", re.sub(r" *[-–—] *", "-", text.lower())):
+    plain = re.sub(r" *[-–—] *| +to +", "-", re.sub(r" +(?=[ap]m\b)", "", text.lower()))
+    for rule in re.split(r"[;\n]", plain):
         days: set[int] = set()
         times: list[tuple[int, int]] = []
         for word in re.findall(r"[^\s,]+", rule):
@@ -57,11 +59,22 @@ def _spans(days: set[int], times: list[tuple[int, int]]) -> set[tuple[int, int]]
 
 
 def _minutes(span: re.Match[str]) -> tuple[int, int]:
-    from_hour, from_minute, to_hour, to_minute = map(int, span.groups())
-    start, end = from_hour * 60 + from_minute, to_hour * 60 + to_minute
-    if max(from_minute, to_minute) > 59 or from_hour > 23 or end > MINUTES_A_DAY or start == end:
+    def minute(hours: str, minutes: str, half: str) -> int:
+        if int(minutes or 0) > 59 or (half and not 1 <= int(hours) <= 12):
+            raise _bad_hours(span[0])
+        hour = int(hours) % 12 + 12 * (half == "pm") if half else int(hours)
+        return hour * 60 + int(minutes or 0)
+
+    start, end = minute(*span.groups("")[:3]), minute(*span.groups("")[3:])
+    # In "1-5pm", the start could be either half of the day.
+    if (
+        bool(span[3]) != bool(span[6])
+        or start >= MINUTES_A_DAY
+        or end > MINUTES_A_DAY
+        or start == end
+    ):
         raise _bad_hours(span[0])
-    if end < start < 13 * 60:
+    if 0 < end < start < 13 * 60:
         # Most likely 9:00-5:00 for an office day, which would let someone in all night.
         raise GaitgateError(
             f"{span[0]!r} would run from the morning into the next day; use the 24-hour clock, "
@@ -102,6 +115,8 @@ def describe_hours(hours: Hours | None) -> str:
 def parse_time(text: str, zone: tzinfo | None, *, end: bool = False) -> float:
     """Unix time. As the `end` of a period, a date without a time includes that whole day."""
     text = " ".join(text[:MAX_TYPED].replace(", ", " ").split())
+    if text.lower() in _DAYS_AGO:
+        text = f"{datetime.now(zone) - timedelta(_DAYS_AGO[text.lower()]):%Y-%m-%d}"
     readings = _readings(text)
     if len(readings) > 1:
         either = " or ".join(sorted(f"{reading:%Y-%m-%d}" for reading in readings))

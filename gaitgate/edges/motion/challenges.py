@@ -21,7 +21,8 @@ class Challenges:
     def open(self, payload: bytes, phone: str, key: bytes) -> bytes:
         """The frame inside."""
         if payload[:4] != SIGNED or len(payload) < ENVELOPE.size + SIGNATURE_BYTES:
-            raise BadMessage("this phone has a key, so its frames must be signed", "forged")
+            advice = "for a stock app, run `gaitgate phone renew PHONE --stock-app`"
+            raise BadMessage(f"this phone's frames must be signed; {advice}", "forged")
         body = payload[:-SIGNATURE_BYTES]
         if not compare_digest(signature(body, phone, key), payload[-SIGNATURE_BYTES:]):
             raise BadMessage("the signature is wrong", "forged")
