@@ -47,7 +47,7 @@ def _cmc(axes: Axes, figures: Figures) -> None:
     axes.plot(range(1, len(figures["cmc"]) + 1), figures["cmc"], ".-", color=OWNERS)
     ranks = len(figures["cmc"])
     axes.set(xlabel="rank", ylabel="probes", ylim=(min(figures["cmc"][0] - 0.1, 0.5), 1.02))
-    axes.set_xticks(np.unique(MaxNLocator(integer=True).tick_values(1, ranks).clip(1, ranks)))
+    axes.set_xticks(np.unique(np.clip(MaxNLocator(integer=True).tick_values(1, ranks), 1, ranks)))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 

@@ -2,6 +2,7 @@ import asyncio
 import io
 import logging
 import sys
+import threading
 from contextlib import asynccontextmanager
 
 import pytest
@@ -40,8 +41,13 @@ async def service():
         server.posts = posts
         server.url = f"json://127.0.0.1:{server.port}"
         server.messages = lambda name: [post["message"] for post in posts.get(name, [])]
+        earlier = set(threading.enumerate())
         yield server
         released.set()
+        # A delivery that outlived its test would log into the next one.
+        await until(
+            lambda: all(t in earlier or t.name != "notifier" for t in threading.enumerate())
+        )
 
 
 def settings_for(folder, *lines):

@@ -1,5 +1,7 @@
 import json
+import re
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -158,7 +160,19 @@ def test_signed_frames_go_stale_after_two_challenges_and_across_a_restart(intake
     assert intake.receive(KEYED, signed(1), 0.0)
     intake.set_challenge(b"33333333")
     assert fault(intake, KEYED, signed(2)) == "stale"
-    assert fault(Intake(), KEYED, signed(3)) == "stale"
+    restarted = Intake()
+    restarted.set_challenge(b"44444444")
+    assert fault(restarted, KEYED, signed(3, b"33333333")) == "stale"
+
+
+def test_the_payloads_in_the_manual_are_accepted(intake):
+    manual = (Path(__file__).parents[2] / "docs" / "frames.md").read_text()
+    ours, pushed = re.findall(r"```json\n(.*?)```", manual, re.DOTALL)
+    wrapped = bytes.fromhex("".join(re.findall(r"^\w+ +([0-9a-f]{40,})$", manual, re.MULTILINE)))
+    intake.set_challenge(bytes.fromhex("0011223344556677"))
+    got = intake.receive(Phone("flat-12-phone", "flat-12", key=bytes(range(32))), wrapped, 0.0)
+    assert np.allclose(got.samples.acc, intake.receive(PHONE, ours.encode(), 0.0).samples.acc)
+    assert np.allclose(Intake().receive(PHONE, pushed.encode(), 0.0).samples.acc, [0.8, 8.6, 1.6])
 
 
 def test_a_phone_that_restarts_its_counter_recovers_by_the_next_challenge(intake):

@@ -60,7 +60,8 @@ def spread(t: Doubles) -> Doubles:
         return t
     starts = np.concatenate([[0], np.flatnonzero(steps) + 1])
     counts = np.diff(starts, append=len(t))
-    return t + tick * (np.arange(len(t)) - starts.repeat(counts)) / counts.repeat(counts)
+    places = np.arange(len(t)) - starts.repeat(counts)
+    return np.asarray(t + tick * places / counts.repeat(counts))
 
 
 def unwind(t: Doubles) -> Doubles:
