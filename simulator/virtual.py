@@ -23,7 +23,7 @@ class VirtualRun:
         self.engine = Engine(site.config, run="virtual")
         with Store(site.config.store) as store:
             self.engine.apply(store.changes(0))
-        self.engine.scoring.intake.set_challenge(world.challenge)
+        self.engine.scoring.set_challenge(world.challenge)
         self._world = world
         self._wall_offset = wall - BOOTED_AT
         self._now = Moment(BOOTED_AT, wall)

@@ -30,6 +30,7 @@ def init(folder: Path, state: Path | None, port: int, receiver: str) -> None:
     click.echo(f"Wrote {config_file}, with passwords and keys in {folder / 'secrets'}. Next:")
     click.echo(f"  mosquitto -c {folder / 'mosquitto' / 'mosquitto.conf'}")
     click.echo(f"  gaitgate check --config {config_file}")
+    click.echo(f"  gaitgate account add admin --config {config_file}")
     click.echo(f"  gaitgate run --config {config_file}")
 
 
@@ -72,4 +73,19 @@ def run(config_file: Path) -> None:
     asyncio.run(service.run(config_file))
 
 
-COMMANDS = [init, check, run]
+@click.command()
+@config_option
+def worker(config_file: Path) -> None:
+    """Score a share of the phones for a daemon that has `workers`."""
+    import asyncio
+
+    from gaitgate.daemon import logs
+    from gaitgate.daemon.workers.worker import run
+    from gaitgate.edges.config import WorkerConfig
+    from gaitgate.edges.files import load_yaml
+
+    logs.configure_logs()
+    asyncio.run(run(load_yaml(config_file, WorkerConfig)))
+
+
+COMMANDS = [init, check, run, worker]

@@ -100,6 +100,12 @@ class Gatekeeper:
                         gate.presence.set_listening(receiver, True, now.steady)
         return actions
 
+    def is_arriving(self, sighting: Sighting) -> bool:
+        """Whether the phone may soon need a verdict at one of this receiver's gates."""
+        gates = self._gates_of.get(sighting.receiver, ())
+        tracks = (gate.presence.tracks.get(sighting.phone) for gate in gates)
+        return any(track and track.arriving for track in tracks)
+
     def _judge(self, gate: Gate, track: Track, phone: Phone, now: Moment) -> list[Action]:
         """The end of an attempt by a phone that is at the gate now; nothing while in doubt."""
         evidence = self.walks.fresh(phone.name, now.steady)

@@ -23,11 +23,11 @@ class Chores:
     async def load(self) -> list[Action]:
         """Read everyone in. Alerts if a new model has left anybody without a template."""
         await self._read_changes()
-        recogniser = self._engine.scoring.recogniser
+        scoring = self._engine.scoring
         for phone, seen in (await self._ledger.call(Store.seen_walks)).items():
-            recogniser.set_seen_walks(phone, seen)
+            scoring.set_seen_walks(phone, seen)
         stranded = sum(
-            all(template.model != recogniser.scorer.model for template in resident.templates)
+            all(template.model != scoring.scorer.model for template in resident.templates)
             for resident in self._engine.directory.residents.values()
             if resident.templates and not resident.revoked
         )
@@ -49,7 +49,7 @@ class Chores:
     def keep_fingerprints(self, action: Action) -> None:
         """A walk that has been to a gate must be known as a replay after a restart too."""
         if isinstance(action, Decision) and (phone := action.phone):
-            seen = self._engine.scoring.recogniser.seen_walks(phone)
+            seen = self._engine.scoring.seen_walks(phone)
             if seen:
                 self._ledger.write_soon(lambda store: store.save_seen_walks(phone, seen))
 

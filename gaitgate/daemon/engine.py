@@ -10,21 +10,25 @@ from gaitgate.core.directory import Directory, Resident
 from gaitgate.core.events import Event, Moment, ReceiverReport, Sighting
 from gaitgate.core.gatekeeper import Gatekeeper
 from gaitgate.daemon.scoring import Scoring
+from gaitgate.daemon.workers.crew import Crew
 from gaitgate.edges.config import Config
 from gaitgate.edges.locks.driver import Lock, make_lock
-from gaitgate.edges.mqtt import payloads, topics
+from gaitgate.edges.mqtt import payloads
 from gaitgate.edges.mqtt.topics import Message
 from gaitgate.edges.proximity.beacons import BeaconBook
 from gaitgate.edges.proximity.reports import ReceiverReports
 from gaitgate.edges.store.store import Changes
-from gaitgate.errors import BadMessage
 
 
 class Engine:
     def __init__(self, config: Config, run: str) -> None:
         self.directory = Directory()
         self.gatekeeper = Gatekeeper(self.directory, run)
-        self.scoring = Scoring(config.recognition)
+        self.scoring = (
+            Crew(config.workers, config.recognition, run)
+            if config.workers
+            else Scoring(config.recognition)
+        )
         self.beacons = BeaconBook()
         self.beacon_heard: dict[str, float] = {}
         self.receivers_heard: set[str] = set()  # since someone last emptied it
@@ -41,11 +45,11 @@ class Engine:
             for topic in lock.subscriptions():
                 self._locks_of.setdefault(topic, []).append(lock)
         recognition = config.recognition
-        self.scoring.recogniser.thief_share = recognition.thief_share
+        self.scoring.set_thief_share(recognition.thief_share)
         self.gatekeeper.configure(config.gates, recognition.failures_allowed, config.timezone)
 
     def subscriptions(self) -> list[str]:
-        return [topics.motion("+"), *self._reports.subscriptions(), *self._locks_of]
+        return [*self._reports.subscriptions(), *self._locks_of, *self.scoring.subscriptions()]
 
     def apply(self, changes: Changes) -> None:
         self.directory.lockdown = changes.lockdown
@@ -64,27 +68,20 @@ class Engine:
 
     def receive(self, message: Message, now: Moment) -> list[Action]:
         """Raises BadMessage for whatever is dropped."""
-        if phone := topics.phone_of(message.topic):
-            if message.retain:
-                raise BadMessage("retained motion is ignored", "stale")
-            self.receive_motion(phone, message.payload, now)
+        if self.scoring.take(message, now.steady):
             return []
         if locks := self._locks_of.get(message.topic):
             return self.handle([e for lock in locks for e in lock.decode(message, now)], now)
         return self.handle(self._reports.decode(message, now.wall) or (), now)
 
-    def receive_motion(self, name: str, payload: bytes, now: Moment) -> None:
-        phone = self.directory.phones.get(name)
-        if phone is None or phone.revoked or self.directory.residents[phone.resident].revoked:
-            raise BadMessage("motion from a phone that is unknown or revoked", "unknown")
-        self.scoring.receive(phone, payload, now.steady)
-
     def handle(self, events: Iterable[Event | Alert], now: Moment) -> list[Action]:
         actions: list[Action] = []
         for event in events:
+            actions += [event] if isinstance(event, Alert) else self.gatekeeper.handle(event, now)
             if isinstance(event, Sighting):
                 self.beacon_heard[event.phone] = now.steady
-            actions += [event] if isinstance(event, Alert) else self.gatekeeper.handle(event, now)
+                if self.gatekeeper.is_arriving(event):
+                    self.scoring.note_near(event.phone, now.steady)
         return actions
 
     def set_connected(self, connected: bool, now: Moment) -> list[Action]:

@@ -7,6 +7,8 @@ from typing import Any
 
 import structlog
 
+from gaitgate.errors import BadMessage
+
 REPEAT_AFTER_S = 60.0
 
 log = structlog.get_logger()
@@ -42,3 +44,6 @@ class Warnings:
         if now - self._said.get((event, kind), -REPEAT_AFTER_S) >= REPEAT_AFTER_S:
             self._said[event, kind] = now
             log.warning(event, **fields)
+
+    def dropped(self, error: BadMessage) -> None:
+        self.say("message_dropped", error.fault, fault=error.fault, problem=str(error))

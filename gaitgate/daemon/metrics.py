@@ -7,6 +7,8 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 
 from gaitgate.core.actions import Action, Alert, AlertKind, Decision, Outcome, UnlockConfirmed
 from gaitgate.core.events import Way
+from gaitgate.daemon.scoring import Scoring
+from gaitgate.daemon.workers.crew import Crew
 from gaitgate.errors import Fault
 from gaitgate.recognition.evidence import Verdict
 
@@ -29,7 +31,10 @@ class Metrics:
         self.broker_connected = self._gauge("broker_connected", "1 while the broker answers")
         self.broker_lag = self._gauge("broker_lag_seconds", "Age of our last echo from the broker")
         self.store_healthy = self._gauge("store_healthy", "1 while the database works")
-        self.phones_streaming = self._gauge("phones_streaming", "Phones heard from lately")
+        self._streaming = self._gauge("phones_streaming", "Phones heard from lately")
+        self._shed = self._gauge("phones_shed", "Phones not listened to, in an overload or a flood")
+        self._motion = self._counter("motion_seconds", "Motion examined, by what it held", "kind")
+        self._worker_online = self._gauge("worker_online", "1 while a worker reports", "worker")
         self.listening = self._gauge("gate_listening", "1 while its receivers all listen", "gate")
         self.lock_online = self._gauge("lock_online", "0 while a lock says it is offline", "gate")
         self.receiver_heard = self._gauge(
@@ -50,6 +55,18 @@ class Metrics:
             for way in Way:
                 for outcome in Outcome:
                     self._decisions.labels(gate, way, outcome)
+
+    def follow(self, scoring: Scoring | Crew, now: float) -> None:
+        self._streaming.set(len(scoring.heard))
+        self._shed.set(scoring.shed)
+        for kind in ("walking", "other"):
+            self._motion.labels(kind).inc(scoring.tally.pop(kind, 0))
+        for fault, count in scoring.tally.items():  # those of workers
+            self.dropped.labels(fault).inc(count)
+        scoring.tally.clear()
+        if isinstance(scoring, Crew):
+            for name, online in scoring.online(now).items():
+                self._worker_online.labels(name).set(online)
 
     def count(self, action: Action) -> None:
         match action:

@@ -1,10 +1,15 @@
-"""From phones' payloads to evidence on our own clock. No I/O."""
+"""From phones' payloads to evidence on our own clock, in this process. No I/O."""
 
+from collections import Counter
 from dataclasses import replace
 
 from gaitgate.core.directory import Phone, Resident
+from gaitgate.daemon.triage import Triage
 from gaitgate.edges.config import RecognitionSettings
 from gaitgate.edges.motion.intake import Batch, Intake
+from gaitgate.edges.mqtt import topics
+from gaitgate.edges.mqtt.topics import Message
+from gaitgate.errors import BadMessage
 from gaitgate.recognition.evidence import Evidence
 from gaitgate.recognition.recogniser import Recogniser
 from gaitgate.recognition.scorers import load_scorer
@@ -16,35 +21,76 @@ SWEEP_EVERY_S = 30.0
 
 class Scoring:
     def __init__(self, settings: RecognitionSettings) -> None:
-        self.intake = Intake()
-        self.recogniser = Recogniser(
-            load_scorer(settings.scorer), settings.thief_share, settings.catch_replays
-        )
+        self.scorer = load_scorer(settings.scorer)
         self.heard: dict[str, float] = {}
+        self.tally: Counter[str] = Counter()  # seconds "walking" and "other", until emptied
+        self.triage = Triage()
+        self._intake = Intake()
+        self._recogniser = Recogniser(self.scorer, settings.thief_share, settings.catch_replays)
+        self._phones: dict[str, Phone] = {}
         self._offsets: dict[str, float] = {}
         self._swept = 0.0
+        self.set_challenge = self._intake.set_challenge
+        self.walk_template = self._recogniser.walk_template
+        self.seen_walks = self._recogniser.seen_walks
+        self.set_seen_walks = self._recogniser.set_seen_walks
+        self.note_near = self.triage.note_near
+        self.subscriptions = self.triage.subscriptions
+
+    @property
+    def shed(self) -> int:
+        return self.triage.shed
+
+    def set_thief_share(self, share: float) -> None:
+        self._recogniser.thief_share = share
 
     def put(self, resident: Resident) -> None:
         for phone in resident.phones:
-            self.recogniser.set_templates(phone.name, resident.templates)
+            self._recogniser.set_templates(phone.name, resident.templates)
+            if phone.revoked or resident.revoked:
+                self._stop_listening(phone.name)
+            else:
+                self._phones[phone.name] = phone
+                self.triage.add(phone.name)
 
     def forget(self, phone: str) -> None:
-        self._end_stream(phone)
-        self.intake.forget(phone)
-        self.recogniser.forget(phone)
+        self._stop_listening(phone)
+        self._intake.forget(phone)
+        self._recogniser.forget(phone)
 
-    def receive(self, phone: Phone, payload: bytes, now: float) -> None:
-        batch = self.intake.receive(phone, payload, now)
-        self.heard[phone.name] = now
+    def take(self, message: Message, now: float) -> bool:
+        """False for a message that is not for us. Raises BadMessage."""
+        if phone := topics.phone_of(message.topic):
+            if message.retain:
+                raise BadMessage("retained motion is ignored", "stale")
+            self.receive(phone, message.payload, now)
+        return bool(phone)
+
+    def receive(self, name: str, payload: bytes, now: float) -> None:
+        phone = self._phones.get(name)
+        if phone is None:
+            raise BadMessage("motion from a phone that is unknown or revoked", "unknown")
+        try:
+            batch = self._intake.receive(phone, payload, now)
+        except BadMessage:
+            self.triage.note_drop(name, len(payload), now)
+            raise
+        self.heard[name] = now
         if batch:
             self._feed(batch)
 
     def step(self, now: float) -> list[Evidence]:
-        for batch in self.intake.flush(now):
+        for batch in self._intake.flush(now):
             self._feed(batch)
+        seconds = self._recogniser.step()
+        if seconds:
+            walking = sum([evidence.walking for evidence in seconds])
+            self.tally["walking"] += walking
+            self.tally["other"] += len(seconds) - walking
         # Of several seconds that arrive together, only the newest may decide anything.
-        newest = {evidence.phone: evidence for evidence in self.recogniser.step()}
+        newest = {evidence.phone: evidence for evidence in seconds}
         timed = [replace(e, at=e.at + self._offsets[phone]) for phone, e in newest.items()]
+        self.triage.sweep(now)
         if now - self._swept >= SWEEP_EVERY_S:
             self._swept = now
             for phone in [p for p, at in self.heard.items() if now - at > SILENT_PHONE_S]:
@@ -53,11 +99,16 @@ class Scoring:
 
     def _feed(self, batch: Batch) -> None:
         if batch.restarted:
-            self.recogniser.interrupt(batch.phone)
+            self._recogniser.interrupt(batch.phone)
         self._offsets[batch.phone] = batch.offset
-        self.recogniser.feed(batch.phone, batch.samples)
+        self._recogniser.feed(batch.phone, batch.samples)
+
+    def _stop_listening(self, phone: str) -> None:
+        self._phones.pop(phone, None)
+        self.triage.remove(phone)
+        self._end_stream(phone)
 
     def _end_stream(self, phone: str) -> None:
-        self.recogniser.interrupt(phone)
+        self._recogniser.interrupt(phone)
         self.heard.pop(phone, None)
         self._offsets.pop(phone, None)

@@ -4,7 +4,7 @@ import asyncio
 import secrets
 import signal
 import time
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Coroutine
 from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,9 @@ from gaitgate.daemon.engine import Engine
 from gaitgate.daemon.ledger import Ledger
 from gaitgate.daemon.logs import Warnings
 from gaitgate.daemon.metrics import Metrics
+from gaitgate.daemon.reception import Reception
+from gaitgate.daemon.timers import TICK_S, every
+from gaitgate.daemon.workers.crew import Crew
 from gaitgate.edges import clock, systemd
 from gaitgate.edges.alerts import home_assistant
 from gaitgate.edges.alerts.notifier import Notifier
@@ -31,7 +34,6 @@ from gaitgate.edges.proximity.scanner import listen
 from gaitgate.edges.web.server import serve
 from gaitgate.errors import BadMessage, GaitgateError
 
-TICK_S = 0.1
 STORE_POLL_S = 0.25
 CHALLENGE_EVERY_S = 30.0
 NOTE_HEARD_EVERY_S = 30.0
@@ -60,6 +62,7 @@ class Service:
             self.engine, self._link, self._echo, self._ledger, self.metrics
         )
         self.dispatcher.watchers += [self._notify, self._chores.keep_fingerprints]
+        self.reception = Reception(self.engine, self.dispatcher)
         self._warnings = Warnings()
         self._health_sent: dict[str, Message] = {}
         self._advert_at: dict[str, float] = {}
@@ -100,6 +103,9 @@ class Service:
             found.append(f"broker: messages on {self._echo.topic} do not come back; check its ACL")
         if self._ledger.problem:
             found.append("store: it cannot be written; the log says why")
+        if isinstance(crew := self.engine.scoring, Crew):
+            online = crew.online(time.monotonic())
+            found += [f"worker {name}: silent" for name in online if not online[name]]
         gates = self.engine.gatekeeper.gates.values()
         return found + [f"{g.name}: a receiver is deaf" for g in gates if not g.presence.listening]
 
@@ -108,26 +114,24 @@ class Service:
         if not await self._ledger.call(lambda store: store.check_phone_password(phone, password)):
             return False
         try:
-            self.engine.receive_motion(phone, payload, clock.now())
+            self.engine.scoring.receive(phone, payload, time.monotonic())
         except BadMessage as error:
             self._drop(error)
             raise
         return True
 
     def _routines(self) -> list[Coroutine[Any, Any, None]]:
-        routines = [
+        return [
             self._ledger.run(),
             self.engine.beacons.keep_up(),
-            _every(TICK_S, self._tick),
-            _every(ECHO_EVERY_S, self._take_pulse),
-            _every(CHALLENGE_EVERY_S, self._rotate_challenge),
-            _every(STORE_POLL_S, self._chores.follow_changes),
-            _every(NOTE_HEARD_EVERY_S, self._chores.note_heard),
-            _every(PRUNE_EVERY_S, self._chores.prune),
+            every(TICK_S, self._tick),
+            every(ECHO_EVERY_S, self._take_pulse),
+            every(CHALLENGE_EVERY_S, self._rotate_challenge),
+            every(STORE_POLL_S, self._chores.follow_changes),
+            every(NOTE_HEARD_EVERY_S, self._chores.note_heard),
+            every(PRUNE_EVERY_S, self._chores.prune),
+            systemd.keep_watchdog_quiet(),
         ]
-        if period := systemd.watchdog_period():
-            routines.append(_every(period, lambda: systemd.notify("WATCHDOG=1")))
-        return routines
 
     def _on_message(self, message: Message) -> None:
         if message.topic == self._echo.topic:
@@ -144,7 +148,7 @@ class Service:
 
     def _drop(self, error: BadMessage) -> None:
         self.metrics.dropped.labels(error.fault).inc()
-        self._warnings.say("message_dropped", error.fault, fault=error.fault, problem=str(error))
+        self._warnings.dropped(error)
 
     def _on_event(self, event: Event) -> None:
         self.dispatcher.carry_out(self.engine.handle([event], clock.now()))
@@ -163,11 +167,26 @@ class Service:
             self._notifier.notify(action)
 
     def _tick(self) -> None:
-        self.dispatcher.carry_out(self.engine.tick(clock.now()))
+        now, scoring = clock.now(), self.engine.scoring
+        self.dispatcher.carry_out(self.engine.tick(now))
+        if isinstance(scoring, Crew):
+            if scoring.wants_challenge:
+                self._rotate_challenge()
+            self._send_orders()
+        else:
+            scoring.triage.note_delay(self._echo.delay(now.steady), len(scoring.heard), now.steady)
+            if scoring.triage.changed:
+                self._subscribe()
+
+    def _send_orders(self) -> None:
+        if isinstance(self.engine.scoring, Crew):
+            for message in self.engine.scoring.orders(time.monotonic()):
+                self._link.publish(message)
 
     def _rotate_challenge(self) -> None:
         challenge = secrets.token_bytes(8)
-        self.engine.scoring.intake.set_challenge(challenge)
+        self.engine.scoring.set_challenge(challenge)
+        self._send_orders()  # workers must know it before the phones do
         self._challenge = payloads.challenge_message(challenge)
         self._link.publish(self._challenge)
 
@@ -194,15 +213,14 @@ class Service:
         metrics.broker_connected.set(self._link.connected)
         metrics.broker_lag.set(self._echo.lag(now))
         metrics.store_healthy.set(self._ledger.problem is None)
-        metrics.phones_streaming.set(len(engine.scoring.heard))
+        metrics.follow(engine.scoring, now)
 
     def _follow_config(self) -> None:
         """Bring subscriptions and background jobs into line with the configuration."""
         engine, config = self.engine, self.engine.config
         self.metrics.expect(config.gates)
         self._home_assistant = home_assistant.HomeAssistant(config.gates)
-        birth = [home_assistant.BIRTH_TOPIC] if config.alerts.home_assistant else []
-        self._link.subscribe([*engine.subscriptions(), self._echo.topic, *birth])
+        self._subscribe()
         radios = {(n, r): r for n, r in config.receivers.items() if r.type == "bluetooth"}
         for key in self._jobs.keys() - {self._notifier, *radios}:
             self._jobs.pop(key).cancel()
@@ -212,6 +230,10 @@ class Service:
             if (name, radio) not in self._jobs:
                 scan = listen(name, radio, engine.beacons, self._on_event, engine.note_advert)
                 self._jobs[name, radio] = self._tasks.create_task(scan)
+
+    def _subscribe(self) -> None:
+        birth = [home_assistant.BIRTH_TOPIC] if self.engine.config.alerts.home_assistant else []
+        self._link.subscribe([self._echo.topic, *birth, *self.engine.subscriptions()])
 
     def _reload(self) -> None:
         old = self.engine.config
@@ -241,19 +263,13 @@ def _refuse_what_needs_a_restart(old: Config, new: Config) -> None:
             "broker": config.broker,
             "store": config.store,
             "web": config.web,
+            "workers": config.workers,
             "recognition.scorer": config.recognition.scorer,
             "recognition.catch_replays": config.recognition.catch_replays,
         }
 
     if changed := [key for key, value in fixed(old).items() if fixed(new)[key] != value]:
         raise GaitgateError(f"a change to {', '.join(changed)} takes a restart, not a reload")
-
-
-async def _every(seconds: float, work: Callable[[], Awaitable[None] | None]) -> None:
-    while True:
-        if pending := work():
-            await pending
-        await asyncio.sleep(seconds)
 
 
 async def run(config_file: Path) -> None:

@@ -10,7 +10,7 @@ from gaitgate.core.settings import GateRules, Name, Settings
 from gaitgate.edges.alerts.settings import AlertSettings
 from gaitgate.edges.files import FilePath, beside_the_file, load_yaml
 from gaitgate.edges.locks.settings import LockSettings
-from gaitgate.edges.mqtt.link import BrokerSettings
+from gaitgate.edges.mqtt.link import BrokerSettings, Login
 from gaitgate.edges.proximity.settings import ReceiverSettings
 from gaitgate.edges.store.settings import StoreSettings
 from gaitgate.edges.web.settings import WebSettings
@@ -24,11 +24,30 @@ def _fit_for_a_gate(scorer: str, info: ValidationInfo) -> str:
     return scorer
 
 
+def _each_once(names: list[str]) -> list[str]:
+    return sorted(set(names))
+
+
 class RecognitionSettings(Settings):
     scorer: Annotated[str, AfterValidator(_fit_for_a_gate)] = "embedding"
     thief_share: Annotated[float, Field(ge=0.001, le=0.1)] = 0.01
     failures_allowed: Annotated[int, Field(ge=1, le=100)] = 3
     catch_replays: bool = True
+
+
+class WorkersSettings(Settings):
+    names: Annotated[list[Name], Field(min_length=1, max_length=100), AfterValidator(_each_once)]
+    key_file: FilePath
+
+
+class WorkerConfig(Settings):
+    """A worker's own file. It needs neither the store nor its key."""
+
+    name: Name
+    key_file: FilePath
+    broker: BrokerSettings = BrokerSettings()
+    login: Login | None = None
+    recognition: RecognitionSettings = RecognitionSettings()
 
 
 class GateSettings(GateRules):
@@ -40,6 +59,7 @@ class Config(Settings):
     mosquitto_folder: FilePath | None = None  # where logins and ACLs are kept up to date
     store: StoreSettings
     recognition: RecognitionSettings = RecognitionSettings()
+    workers: WorkersSettings | None = None  # by default, the daemon does its own scoring
     timezone: ZoneInfo | None = None  # for schedules; by default, the machine's
     receivers: dict[Name, ReceiverSettings]
     gates: Annotated[dict[Name, GateSettings], Field(min_length=1)]

@@ -80,8 +80,7 @@ def grant_of(config: Config, login: str) -> Grant | None:
     if role == "viewer":
         return [*_NEWS, f"{_HOME_ASSISTANT}/#"], [f"{_HOME_ASSISTANT}/status"]
     if role == "worker":
-        own = [f"gaitgate/worker/{name}/#", topics.echo(login)]
-        return [topics.motion("+"), *own], own
+        return [topics.motion("+"), topics.orders(name)], [topics.reports(name)]
     if login not in (DAEMON, TOOLS):
         return None
     heard, commands = [topics.motion("+")], []

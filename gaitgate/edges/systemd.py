@@ -1,5 +1,6 @@
 """systemd's notification protocol; see sd_notify(3)."""
 
+import asyncio
 import os
 import socket
 from contextlib import suppress
@@ -14,7 +15,8 @@ def notify(*lines: str) -> None:
             sock.sendto("\n".join(lines).encode(), socket.MSG_DONTWAIT, address)
 
 
-def watchdog_period() -> float | None:
-    """How often systemd wants to hear that we are alive."""
-    microseconds = os.environ.get("WATCHDOG_USEC")
-    return int(microseconds) / 2e6 if microseconds else None
+async def keep_watchdog_quiet() -> None:
+    """From the event loop, so that systemd restarts us if that ever hangs."""
+    while microseconds := os.environ.get("WATCHDOG_USEC"):
+        notify("WATCHDOG=1")
+        await asyncio.sleep(int(microseconds) / 2e6)

@@ -2,6 +2,7 @@
 
 import secrets
 from contextlib import suppress
+from math import isfinite
 
 from gaitgate.edges.mqtt import topics
 from gaitgate.edges.mqtt.topics import Message
@@ -23,6 +24,10 @@ class Echo:
         if mark == self._mark:
             with suppress(ValueError):
                 self._sent = float(sent)
+
+    def delay(self, now: float) -> float:
+        """The least time that messages are waiting now. Zero before the first echo."""
+        return max(self.lag(now) - ECHO_EVERY_S, 0) if isfinite(self._sent) else 0
 
     def lag(self, now: float) -> float:
         """How long ago we sent the latest echo that has come back."""

@@ -25,6 +25,7 @@ KEEPALIVE_S = 10
 CONNECT_TIMEOUT_S = 5.0
 LONGEST_BACKOFF_S = 5.0
 MAX_QUEUED_MESSAGES = 1000
+TOPICS_A_PACKET = 1000
 PACKETS_A_TURN = 200  # then timers get their turn
 
 log = structlog.get_logger()
@@ -61,6 +62,10 @@ def credentials(login: Login | None) -> tuple[str, str] | None:
     return (login.username, read_secret(login.password_file)) if login else None
 
 
+def _packets(topics: list[str]) -> list[list[str]]:
+    return [topics[at : at + TOPICS_A_PACKET] for at in range(0, len(topics), TOPICS_A_PACKET)]
+
+
 class Link:
     """Use as `async with`, which keeps connecting in the background."""
 
@@ -75,7 +80,7 @@ class Link:
     ) -> None:
         self.problem = "no answer yet"
         self._broker = broker
-        self._subscriptions = set(subscriptions)
+        self._subscriptions = dict.fromkeys(subscriptions)
         self._on_message = on_message
         self._on_change = on_change
         self._will = will
@@ -141,13 +146,16 @@ class Link:
 
     def subscribe(self, subscriptions: Iterable[str]) -> None:
         """Replace the subscriptions, leaving those that stay undisturbed."""
-        old, self._subscriptions = self._subscriptions, set(subscriptions)
+        old, self._subscriptions = self._subscriptions, dict.fromkeys(subscriptions)
         if self._socket and self._client.is_connected():
-            if added := self._subscriptions - old:
-                self._client.subscribe([(topic, 0) for topic in added])
-            if removed := old - self._subscriptions:
-                self._client.unsubscribe(list(removed))
+            for removed in _packets([topic for topic in old if topic not in self._subscriptions]):
+                self._client.unsubscribe(removed)
+            self._ask_for([topic for topic in self._subscriptions if topic not in old])
             self._write()
+
+    def _ask_for(self, subscriptions: list[str]) -> None:
+        for some in _packets(subscriptions):
+            self._client.subscribe([(topic, 0) for topic in some])
 
     async def _stay_connected(self) -> None:
         backoff, reported = 0.25, ""
@@ -207,7 +215,7 @@ class Link:
         if code.is_failure:
             self.problem = f"it refused the login ({code})"
         elif self._subscriptions:
-            client.subscribe([(topic, 0) for topic in self._subscriptions])
+            self._ask_for(list(self._subscriptions))
         else:
             self._set_up(True)
 

@@ -33,5 +33,13 @@ def gate_health(gate: str) -> str:
     return f"gaitgate/gate/{gate}/health"
 
 
+def orders(worker: str) -> str:
+    return f"gaitgate/worker/{worker}/orders"
+
+
+def reports(worker: str) -> str:
+    return f"gaitgate/worker/{worker}/reports"
+
+
 def echo(client: str) -> str:
     return f"gaitgate/echo/{client}"

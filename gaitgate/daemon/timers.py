@@ -1,0 +1,13 @@
+"""Work that is done again and again."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+TICK_S = 0.1  # motion gathers for this long, so that many phones share one inference
+
+
+async def every(seconds: float, work: Callable[[], Awaitable[None] | None]) -> None:
+    while True:
+        if pending := work():
+            await pending
+        await asyncio.sleep(seconds)

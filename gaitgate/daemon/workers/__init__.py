@@ -1,0 +1,1 @@
+"""Scoring in other processes, which talk to the one decider through the broker."""
