@@ -40,21 +40,9 @@ def filters(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _query(desk: Desk, typed: dict[str, str]) -> Query:
-    from gaitgate.edges.admin.log import Query
-    from gaitgate.edges.admin.times import parse_time
-    from gaitgate.edges.store.audit import Kind
+    from gaitgate.edges.admin.log import parse_query
 
-    kind, since, until, zone = typed["kind"], typed["since"], typed["until"], desk.config.timezone
-    if kind and kind not in list(Kind):
-        raise click.BadParameter(f"choose from {', '.join(Kind)}", param_hint="--kind")
-    return Query(
-        typed["resident"],
-        typed["gate"],
-        Kind(kind) if kind else None,
-        parse_time(since, zone) if since else None,
-        parse_time(until, zone, end=True) if until else None,
-        typed["text"],
-    )
+    return parse_query(typed, desk.config.timezone)
 
 
 @click.group()
@@ -188,6 +176,7 @@ def restore(file: Path, despite_tampering: bool, config_file: Path) -> None:
     config = load_config(config_file)
     done = backup.restore(config.store, actor(), file, despite_tampering=despite_tampering)
     click.echo(f"Restored {file}.")
+    click.echo("Permissions, passwords, keys and templates are as they were then: check them.")
     if done.kept:
         click.echo(f"The database it replaced is {done.kept}; delete that once all is well.")
     if not done.compared:

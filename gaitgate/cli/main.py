@@ -14,9 +14,11 @@ COMMAND_MODULES = [
     "gaitgate.simulator.commands",
     "gaitgate.cli.residents",
     "gaitgate.cli.logins",
+    "gaitgate.cli.web",
     "gaitgate.cli.data",
     "gaitgate.cli.calibrate",
     "gaitgate.cli.recordings",
+    "gaitgate.cli.camera",
 ]
 
 

@@ -161,6 +161,8 @@ class Service:
             self._link.publish(self._challenge)
             self._link.publish(payloads.ONLINE)
             self._introduce()
+        else:
+            self._echo.forget()  # an outage is no overload
 
     def _notify(self, action: Action) -> None:
         if isinstance(action, Alert):

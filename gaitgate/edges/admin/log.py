@@ -3,15 +3,16 @@
 import csv
 import re
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
 from datetime import tzinfo
 from typing import Any, TextIO
 
 import msgspec
 
+from gaitgate.core.actions import Outcome
 from gaitgate.edges.admin.common import NotFound, audit, one_line
-from gaitgate.edges.admin.times import local_time
+from gaitgate.edges.admin.times import local_time, parse_time
 from gaitgate.edges.store.audit import Kind, Row
 from gaitgate.edges.store.store import Store
 from gaitgate.errors import GaitgateError
@@ -52,6 +53,21 @@ class AlertInfo:
     acknowledgement: Entry | None
 
 
+def parse_query(typed: Mapping[str, str], zone: tzinfo | None) -> Query:
+    """From what a person typed under the names of Query's fields."""
+    resident, gate, kind, since, until, text = (typed.get(f.name, "") for f in fields(Query))
+    if kind and kind not in list(Kind):
+        raise GaitgateError(f"the kind is one of {', '.join(Kind)}")
+    return Query(
+        resident,
+        gate,
+        Kind(kind) if kind else None,
+        parse_time(since, zone) if since else None,
+        parse_time(until, zone, end=True) if until else None,
+        text,
+    )
+
+
 def _entry(row: Row) -> Entry:
     try:
         detail = msgspec.json.decode(row.detail, type=dict[str, Any])
@@ -67,6 +83,15 @@ def search(store: Store, query: Query, limit: int = 50, before: int | None = Non
     with store.db.reading():
         first, last = _ids_in_period(store, query)
         return _page(store, query, first, last if before is None else min(last, before - 1), limit)
+
+
+def latest_decisions(store: Store, limit: int) -> list[Entry]:
+    rows = store.audit.rows(
+        "id IN (SELECT rowid FROM audit_words(?) ORDER BY rowid DESC LIMIT ?) ORDER BY id DESC",
+        f"kind : ({' OR '.join(Outcome)})",
+        limit,
+    )
+    return list(map(_entry, rows))
 
 
 def everything(store: Store, query: Query) -> Iterator[Entry]:

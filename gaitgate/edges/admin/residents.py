@@ -90,6 +90,15 @@ def list_residents(store: Store) -> list[ResidentInfo]:
         return _describe(store, "true")
 
 
+def find_residents(store: Store, words: str) -> list[str]:
+    """In order, the names of those whose name or full name holds these words, in any case."""
+    wanted = one_line(words, "the search").casefold().split()
+    rows = store.db.rows("SELECT name, name || ' ' || full_name FROM residents ORDER BY name")
+    for word in wanted:
+        rows = [row for row in rows if word in row[1].casefold()]
+    return [name for name, _ in rows]
+
+
 def _describe(store: Store, where: str, *name: str) -> list[ResidentInfo]:
     residents = {r.name: r for r in store.load(where, *name, templates=False)}
     templates = defaultdict(list)

@@ -1,23 +1,17 @@
 """Measures a phone's signal at two spots, and writes the thresholds that part them."""
 
 import asyncio
-import io
 import math
-import os
-import stat
 import time
 from contextlib import suppress
 from pathlib import Path
 from statistics import quantiles
 from typing import NamedTuple
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-
 from gaitgate.core.events import Event, Sighting
 from gaitgate.core.presence import SIGHTING_FRESH_S
-from gaitgate.edges.config import Config, load_config
-from gaitgate.edges.files import write_private
+from gaitgate.edges.config import Config
+from gaitgate.edges.config_editing import write_settings
 from gaitgate.edges.mqtt.link import Link, credentials
 from gaitgate.edges.mqtt.topics import Message
 from gaitgate.edges.proximity import scanner
@@ -94,32 +88,4 @@ def choose_thresholds(at_gate: list[float], elsewhere: list[float]) -> Threshold
 
 
 def write_thresholds(path: Path, gate: str, thresholds: Thresholds) -> None:
-    """Replace the file only with one that means the same in every other respect."""
-    path, values = path.resolve(), thresholds._asdict()
-    wanted = load_config(path).model_dump()
-    yaml, text = YAML(), io.StringIO()
-    yaml.preserve_quotes, yaml.width = True, 4096
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    draft, old = path.with_name(f".{path.name}.calibrated"), path.stat()
-    try:
-        wanted["gates"][gate]["approach"].update(values)
-        document = yaml.load(path.read_text(encoding="utf-8-sig"))
-        section = document["gates"][gate]
-        if "approach" not in section:
-            section.insert(0, "approach", {})  # at the end it would follow the next key's comment
-        section["approach"].update(values)
-        yaml.dump(document, text)
-        write_private(draft, text.getvalue(), stat.S_IMODE(old.st_mode))
-        os.chown(draft, old.st_uid, old.st_gid)
-        if load_config(draft).model_dump() != wanted:
-            raise GaitgateError("other settings would change too, as through a YAML anchor")
-        draft.replace(path)
-    except (GaitgateError, OSError, UnicodeError, KeyError, YAMLError) as error:
-        # A YAML error quotes the line, which may hold a secret.
-        cause = "its YAML cannot be rewritten" if isinstance(error, YAMLError) else error
-        raise GaitgateError(
-            f"{path} is unchanged: {cause}. Set `enter_dbm: {thresholds.enter_dbm}` and "
-            f"`leave_dbm: {thresholds.leave_dbm}` under gates.{gate}.approach yourself"
-        ) from None
-    finally:
-        draft.unlink(missing_ok=True)
+    write_settings(path, ["gates", gate, "approach"], thresholds._asdict())
