@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from gaitgate.cli.admin import Desk, at_desk
-from gaitgate.cli.options import EXISTING_FILE
+from gaitgate.cli.admin import Desk, at_desk, print_table
+from gaitgate.cli.options import EXISTING_FILE, json_option
 
 
 @click.command()
@@ -94,4 +94,26 @@ def record(desk: Desk, phone: str, folder: Path, seconds: int, consent: bool) ->
     click.echo("It replays to the same decisions.")
 
 
-COMMANDS = [demo, simulate, record]
+@click.command()
+@json_option
+@click.option("--enrolled", type=click.IntRange(60, 200_000), default=10_000, show_default=True)
+@click.option("--walking", type=click.IntRange(60), default=1000, show_default=True)
+@click.option("--seconds", type=click.IntRange(2, 10), default=10, help="Of each measurement.")
+@click.option("--workers", type=click.IntRange(0, 100), default=0, help="Score in these processes.")
+def bench(as_json: bool, enrolled: int, walking: int, seconds: int, workers: int) -> None:
+    """Measure speed and memory on this machine. Needs Mosquitto, and two minutes."""
+    import json
+
+    from .bench.measures import Plan, measure
+
+    if walking > enrolled:
+        raise click.UsageError("--walking cannot be more than --enrolled")
+    plan = Plan(enrolled, walking, seconds, workers)
+    figures = measure(plan, lambda phase: click.echo(f"{phase}...", err=True))
+    if as_json:
+        click.echo(json.dumps(figures))
+    else:
+        print_table(("figure", "value"), ((name, f"{value:g}") for name, value in figures.items()))
+
+
+COMMANDS = [bench, demo, simulate, record]

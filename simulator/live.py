@@ -1,8 +1,6 @@
 """Plays a world in real time, through a broker, to a real daemon process."""
 
 import asyncio
-import logging
-import socket
 import sys
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -11,62 +9,52 @@ from pathlib import Path
 from typing import Self
 
 from gaitgate.edges import clock
+from gaitgate.edges.mqtt import payloads, topics
 from gaitgate.edges.mqtt.link import BrokerSettings, Link
 from gaitgate.edges.mqtt.listening import daemon_is_online
 from gaitgate.edges.mqtt.topics import Message
 from gaitgate.errors import GaitgateError
 
+from .site import Site
 from .world import Post, World
 
 START_WITHIN_S = 60.0
 LOCK_TICK_S = 0.1
 
 
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
-
-
-@asynccontextmanager
-async def embedded_broker(port: int) -> AsyncIterator[None]:
-    """On loopback, without logins: for simulations only."""
-    from amqtt.broker import Broker
-
-    for library in ("amqtt", "transitions"):
-        logging.getLogger(library).setLevel(logging.CRITICAL)
-    broker = Broker(
-        {
-            "listeners": {"default": {"type": "tcp", "bind": f"127.0.0.1:{port}"}},
-            "plugins": {
-                "amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}
-            },
-        }
-    )
-    await broker.start()
-    try:
-        yield
-    finally:
-        await broker.shutdown()
-
-
 @asynccontextmanager
 async def daemon_process(
     config_file: Path, broker: BrokerSettings, login: tuple[str, str] | None = None
 ) -> AsyncIterator[asyncio.subprocess.Process]:
-    """A daemon that is online. Its log is daemon.log, beside its configuration."""
+    """A daemon that is online."""
     if await daemon_is_online(broker, login):
         raise GaitgateError("a gaitgate is already online on this broker; use another broker")
-    log_file = config_file.with_name("daemon.log")
-    with log_file.open("ab") as log:
-        command = [sys.executable, "-m", "gaitgate", "run", "--config", str(config_file)]
+    async with _process("run", config_file) as process:
+        heard: list[Message] = []
+        async with Link(broker, login, [topics.STATUS], heard.append):
+            deadline = clock.now().steady + START_WITHIN_S
+            while not (heard and heard[-1].payload == payloads.ONLINE.payload):
+                if process.returncode is not None or clock.now().steady > deadline:
+                    log = config_file.with_suffix(".log").read_text()
+                    raise GaitgateError(f"the daemon did not come online:\n{log}")
+                await asyncio.sleep(0.01)
+        yield process
+
+
+@asynccontextmanager
+async def worker_processes(site: Site) -> AsyncIterator[list[asyncio.subprocess.Process]]:
+    async with AsyncExitStack() as stack:
+        yield [await stack.enter_async_context(_process("worker", f)) for f in site.worker_files]
+
+
+@asynccontextmanager
+async def _process(command: str, config_file: Path) -> AsyncIterator[asyncio.subprocess.Process]:
+    """Its log is beside its configuration."""
+    with config_file.with_suffix(".log").open("ab") as log:
+        words = [sys.executable, "-m", "gaitgate", command, "--config", str(config_file)]
         # In a session of its own, so that Ctrl-C reaches us first and we stop it in order.
-        process = await asyncio.create_subprocess_exec(*command, stderr=log, start_new_session=True)
+        process = await asyncio.create_subprocess_exec(*words, stderr=log, start_new_session=True)
     try:
-        deadline = clock.now().steady + START_WITHIN_S
-        while not await daemon_is_online(broker, login):
-            if process.returncode is not None or clock.now().steady > deadline:
-                raise GaitgateError(f"the daemon did not come online:\n{log_file.read_text()}")
         yield process
     finally:
         with suppress(ProcessLookupError):

@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 from gaitgate.edges.mqtt.link import BrokerSettings
 from gaitgate.errors import GaitgateError
 
-from .live import LiveRun, daemon_process, embedded_broker, free_port
+from .brokers import embedded_broker, free_port
+from .live import LiveRun, daemon_process
 from .outcomes import Happening
 from .scenario import Scenario
 from .site import build_site

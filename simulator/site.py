@@ -1,7 +1,7 @@
 """A scratch installation for a scenario: configuration, store, residents and logins."""
 
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
@@ -29,6 +29,7 @@ class Site:
     config_file: Path
     config: Config
     phones: dict[str, SimulatedPhone]
+    worker_files: list[Path] = field(default_factory=list)
 
 
 def build_site(
@@ -54,6 +55,19 @@ def build_site(
         for name, resident in scenario.residents.items():
             move_in(site, store, name, resident, _templates(site, name, resident))
     return site
+
+
+def add_workers(site: Site, count: int) -> None:
+    """Has the scoring done by workers, whose configurations go beside the daemon's."""
+    write_private(site.config_file.with_name("workers.key"), secrets.token_hex(32))
+    settings, names = yaml.safe_load(site.config_file.read_text()), list(map(str, range(count)))
+    shared = {key: settings[key] for key in ("broker", "recognition")}
+    for name in names:
+        site.worker_files.append(path := site.config_file.with_name(f"worker-{name}.yaml"))
+        path.write_text(yaml.safe_dump({"name": name, "key_file": "workers.key", **shared}))
+    settings["workers"] = {"names": names, "key_file": "workers.key"}
+    site.config_file.write_text(yaml.safe_dump(settings))
+    site.config = load_config(site.config_file)
 
 
 def move_in(

@@ -25,6 +25,9 @@ class Echo:
             with suppress(ValueError):
                 self._sent = float(sent)
 
+    def forget(self) -> None:
+        self._sent = float("-inf")
+
     def delay(self, now: float) -> float:
         """The least time that messages are waiting now. Zero before the first echo."""
         return max(self.lag(now) - ECHO_EVERY_S, 0) if isfinite(self._sent) else 0

@@ -1,0 +1,71 @@
+"""Walks some of a crowd up to gates, and times each unlock."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+
+from gaitgate.edges import clock
+from gaitgate.edges.mqtt.link import Link
+from gaitgate.edges.mqtt.topics import Message
+
+from ..locks import make_simulated_lock
+from ..receivers import encode_sighting
+from ..site import Site
+from .building import GATES
+from .crowd import Crowd
+
+# (seconds since the last, dBm). The last one completes the default dwell, and so decides.
+APPROACH = [(0.0, -85.0), (2.3, -50.0), (0.9, -50.0), (0.9, -50.0)]
+GIVE_UP_S = 0.9
+
+
+class Arrivals:
+    def __init__(self, site: Site, crowd: Crowd, recognised: Callable[[int], bool]) -> None:
+        """`recognised` says whether a phone's walk will pass for the next few seconds."""
+        self.delays: list[float] = []
+        self.missed = 0
+        self._site, self._crowd, self._recognised = site, crowd, recognised
+        self._locks = {
+            gate: make_simulated_lock(gate, settings.lock, settings.door.open_s)
+            for gate, settings in site.config.gates.items()
+        }
+        self._gate_of = {
+            t: gate for gate, lock in self._locks.items() for t in lock.subscriptions()
+        }
+        self._opened: dict[str, asyncio.Future[float]] = {}
+        self._link = Link(site.config.broker, None, self._gate_of, self._on_command)
+
+    async def run(self, seconds: float) -> None:
+        async with AsyncExitStack() as stack:
+            await stack.enter_async_context(self._link)
+            await self._link.ready()
+            end = time.monotonic() + seconds
+            await asyncio.gather(*(self._queue_at(number, end) for number in range(len(GATES))))
+
+    async def _queue_at(self, place: int, end: float) -> None:
+        await asyncio.sleep(sum(wait for wait, _ in APPROACH) * place / len(GATES))
+        for number in range(place, len(self._crowd.phones), len(GATES)):
+            if time.monotonic() < end and self._recognised(number):
+                await self._arrive(GATES[place], self._crowd.phones[number].beacon)
+
+    async def _arrive(self, gate: str, beacon: str) -> None:
+        self._opened[gate] = opened = asyncio.get_running_loop().create_future()
+        for wait, dbm in APPROACH:
+            await asyncio.sleep(wait)
+            sighting = encode_sighting(gate, self._site.config.receivers[gate], beacon, dbm)
+            sent = time.monotonic()
+            self._link.publish(sighting)
+        try:
+            self.delays.append(await asyncio.wait_for(opened, GIVE_UP_S) - sent)
+        except TimeoutError:
+            self.missed += 1
+
+    def _on_command(self, message: Message) -> None:
+        now, gate = clock.now(), self._gate_of[message.topic]
+        lock = self._locks[gate]
+        before = lock.unlocks
+        for reply in lock.receive(message, now):
+            self._link.publish(reply)
+        if lock.unlocks > before and not self._opened[gate].done():
+            self._opened[gate].set_result(now.steady)

@@ -1,0 +1,214 @@
+"""The benchmark's phases, and its figures."""
+
+import asyncio
+import sys
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import aiohttp
+import numpy as np
+from prometheus_client import ProcessCollector
+from prometheus_client.parser import text_string_to_metric_families
+
+from gaitgate.core.presence import SETTLE_S
+from gaitgate.edges.recordings import read_walk
+from gaitgate.errors import GaitgateError
+from gaitgate.recognition.samples import Samples
+
+from ..brokers import Mosquitto
+from ..live import daemon_process, worker_processes
+from ..phone import SimulatedPhone
+from ..site import Site, add_workers
+from . import building
+from .arrivals import Arrivals
+from .crowd import Crowd
+
+WARM_UP_S = SETTLE_S  # also fills every window, and each walk's evidence
+STARTS = 30  # phones of one walker begin this many different seconds into the walk
+LOAD = 0.6  # of one core, at which capacity is measured
+MOST_LAG_S = 1.0
+
+Figures = dict[str, float]
+
+
+class FellBehind(GaitgateError):
+    pass
+
+
+@dataclass(frozen=True)
+class Plan:
+    enrolled: int
+    walking: int
+    seconds: int  # of each measurement
+    workers: int
+
+
+def walking(number: int, second: int) -> Samples:
+    return building.walkers()[number % 3].seconds[number // 3 % STARTS + second]
+
+
+class Bench:
+    def __init__(self, plan: Plan, site: Site, say: Callable[[str], None]) -> None:
+        self._plan, self._site, self._say = plan, site, say
+        self._phones = list(site.phones.values())
+        self._pids: list[int] = []
+
+    async def run(self) -> Figures:
+        plan = self._plan
+        figures = await self._rush_hour()
+        # As many phones as the first estimate says will really fit.
+        phones = min(plan.enrolled, int(LOAD * figures["rush_hour_phones_per_core"]))
+        while "phones_per_core" not in figures:
+            phones = max(phones, plan.walking)
+            try:
+                figures |= await self._capacity(phones)
+            except FellBehind as error:
+                if phones == plan.walking:
+                    raise
+                self._say(f"Trying half as many, since {error}")
+                phones //= 2
+        self._say("paho alone, taking in the same messages")
+        figures["intake_limit_phones_per_core"] = await self._rival("intake", self._phones[:phones])
+        self._say("The papers' way")
+        plain = [replace(phone, key=None, sends="json") for phone in self._phones[: plan.walking]]
+        figures["baseline_phones_per_core"] = await self._rival("baseline", plain)
+        return figures
+
+    async def _rush_hour(self) -> Figures:
+        plan, started = self._plan, time.monotonic()
+        crowd = Crowd(self._phones[: plan.walking], walking)
+
+        def recognised(number: int) -> bool:
+            now = number // 3 % STARTS + crowd.second
+            return all(building.walkers()[number % 3].recognised[now - 8 : now + 7])
+
+        async with self._daemon():
+            figures = {"start_s": time.monotonic() - started}
+            self._say(f"{plan.enrolled} enrolled, and nobody about")
+            await asyncio.sleep(2)
+            before = self._used("cpu")
+            await asyncio.sleep(plan.seconds / 2)
+            figures["idle_core_share"] = (self._used("cpu") - before) / (plan.seconds / 2)
+            self._say(f"{plan.walking} walking, and arrivals at {len(building.GATES)} gates")
+            async with crowd.streaming(self._site.config.broker):
+                await asyncio.sleep(WARM_UP_S)
+                figures["rush_hour_phones_per_core"] = await self._phones_per_core(crowd, 3)
+                arrivals = Arrivals(self._site, crowd, recognised)
+                await arrivals.run(plan.seconds * 2)
+                figures["rss_mb"] = self._used("resident_memory") / 1e6
+        if not arrivals.delays:
+            raise GaitgateError("no gate opened; is the machine too busy?")
+        # An unlock that never came counts as the slowest.
+        delays = [1000 * delay for delay in arrivals.delays] + [1000.0] * arrivals.missed
+        median, p99 = np.percentile(delays, [50, 99], method="higher")
+        return figures | {
+            "unlock_p50_ms": median,
+            "unlock_p99_ms": p99,
+            "unlocks": len(arrivals.delays),
+            "unlocks_missed": arrivals.missed,
+        }
+
+    async def _capacity(self, phones: int) -> Figures:
+        still = building.by_the_second(read_walk(building.WALKS / "a-sitting.csv"))
+        motions: dict[str, Callable[[int, int], Samples]] = {
+            # Past what the rush hour sent, or it would be known as a replay.
+            "phones_per_core": lambda n, second: walking(n, second + 60),
+            "still_phones_per_core": lambda n, second: still[second % len(still)],
+        }
+        figures: Figures = {"phones_streamed": phones}
+        async with self._daemon():
+            for figure, motion in motions.items():
+                self._say(f"{phones} {'lying still' if 'still' in figure else 'walking'}")
+                crowd = Crowd(self._phones[:phones], motion)
+                async with crowd.streaming(self._site.config.broker):
+                    await asyncio.sleep(WARM_UP_S)
+                    figures[figure] = await self._phones_per_core(crowd, self._plan.seconds)
+        return figures
+
+    async def _phones_per_core(self, crowd: Crowd, seconds: float) -> float:
+        """Raises unless the daemon examined all that was sent, on time."""
+        before, sent, used = await self._metrics(), crowd.sent, self._used("cpu")
+        await asyncio.sleep(seconds)
+        sent, used = crowd.sent - sent, self._used("cpu") - used
+        after = await self._metrics()
+        examined = after["motion_seconds_total"] - before["motion_seconds_total"]
+        lost = after["messages_dropped_total"] + after["phones_shed"]
+        # The counters are brought up to date twice a second.
+        short = sent - examined > len(crowd.phones) * (1.2 if self._plan.workers else 0.7)
+        if lost or short or after["broker_lag_seconds"] > MOST_LAG_S:
+            raise FellBehind(
+                f"the daemon did not keep up with {len(crowd.phones)} phones ({examined:.0f} of "
+                f"{sent} seconds examined, {lost:.0f} dropped or shed); is the machine busy?"
+            )
+        return sent / used
+
+    async def _rival(self, kind: str, phones: list[SimulatedPhone]) -> float:
+        broker, pipe = self._site.config.broker, asyncio.subprocess.PIPE
+        command = [sys.executable, "-m", f"{__package__}.rivals", kind, str(broker.port)]
+        process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe)
+
+        async def progress() -> list[float]:
+            assert process.stdin and process.stdout
+            process.stdin.write(b"\n")
+            return [float(word) for word in (await process.stdout.readline()).split()]
+
+        try:
+            await progress()
+            async with Crowd(phones, walking).streaming(broker):
+                await asyncio.sleep(self._plan.seconds / 2)
+                before = await progress()
+                await asyncio.sleep(self._plan.seconds / 2)
+                handled, used = np.subtract(await progress(), before)
+        finally:
+            process.kill()
+            await process.wait()
+        return float(handled / used)
+
+    @asynccontextmanager
+    async def _daemon(self) -> AsyncIterator[None]:
+        async with AsyncExitStack() as stack:
+            site = self._site
+            workers = await stack.enter_async_context(worker_processes(site))
+            daemon = await stack.enter_async_context(
+                daemon_process(site.config_file, site.config.broker)
+            )
+            self._pids = [process.pid for process in (daemon, *workers)]
+            yield
+
+    def _used(self, what: str) -> float:
+        """By the daemon and its workers together, as the kernel counts it."""
+        return sum(
+            family.samples[0].value
+            for pid in self._pids
+            for family in ProcessCollector(pid=lambda: pid, registry=None).collect()  # noqa: B023
+            if family.name.startswith(f"process_{what}")
+        )
+
+    async def _metrics(self) -> Figures:
+        url = f"http://127.0.0.1:{self._site.config.web.port}/metrics"
+        async with aiohttp.request("GET", url) as response:
+            lines = (await response.text()).splitlines()
+        wanted = ("motion_seconds_total", "messages_dropped_total", "phones_shed", "broker_lag_s")
+        text = "\n".join(
+            line for line in lines if line.removeprefix("gaitgate_").startswith(wanted)
+        )
+        totals: Figures = {}
+        for family in text_string_to_metric_families(text):
+            for sample in family.samples:
+                name = sample.name.removeprefix("gaitgate_")
+                totals[name] = totals.get(name, 0) + sample.value
+        return totals
+
+
+def measure(plan: Plan, say: Callable[[str], None]) -> Figures:
+    with TemporaryDirectory(prefix="gaitgate-") as folder, Mosquitto(Path(folder)) as broker:
+        say(f"Enrolling {plan.enrolled} residents")
+        site = building.build(Path(folder), broker.settings, plan.enrolled)
+        if plan.workers:
+            add_workers(site, plan.workers)
+        figures = asyncio.run(Bench(plan, site, say).run())
+    return {name: round(float(value), 4 if value < 1 else 1) for name, value in figures.items()}
