@@ -223,6 +223,13 @@ def test_inspect_describes_a_walk(save):
     assert inspect(WALKS / "a-sitting.csv")["cadence"] is None
 
 
+@pytest.mark.parametrize("steps", [85, 100, 120])
+def test_inspect_counts_the_steps_of_a_phone_held_in_the_hand(save, steps):
+    bounce = np.outer(np.sin(2 * np.pi * steps / 60 * T), [0, 0.9, 2])
+    acc = np.random.default_rng(0).normal([0, 0, G], 0.3, ACC.shape) + bounce
+    assert inspect(save(table("t,ax,ay,az", T, acc)))["cadence"] == pytest.approx(steps, abs=2)
+
+
 @pytest.mark.parametrize("stale", [-57, -3.8 * 86400, 5000])
 def test_a_stale_first_row_and_a_long_hole_are_not_counted_or_bridged(save, stale):
     t = np.concatenate([[stale], T[1:500], T[500:] + 163])
