@@ -1,6 +1,7 @@
 """Search and export the audit log, and acknowledge its alerts."""
 
 import csv
+import math
 import re
 import time
 from collections.abc import Iterator, Mapping
@@ -104,13 +105,14 @@ def everything(store: Store, query: Query) -> Iterator[Entry]:
 
 def _ids_in_period(store: Store, query: Query) -> tuple[int, int]:
     """Bounds on the ids. The clock may have been set back, so ids need not follow times."""
-    first, last = 0, MAX_ID
-    by_time = "FROM audit INDEXED BY audit_by_wall WHERE wall"
-    if query.since is not None:
-        first = store.db.value(f"SELECT min(id) {by_time} >= ?", query.since) or MAX_ID
-    if query.until is not None:
-        last = store.db.value(f"SELECT max(id) {by_time} < ?", query.until) or 0
-    return first, last
+    if query.since is None and query.until is None:
+        return 0, MAX_ID
+    [(first, last)] = store.db.rows(
+        "SELECT min(id), max(id) FROM audit INDEXED BY audit_by_wall WHERE wall >= ? AND wall < ?",
+        -math.inf if query.since is None else query.since,
+        math.inf if query.until is None else query.until,
+    )
+    return first or MAX_ID, last or 0
 
 
 def _page(store: Store, query: Query, first: int, last: int, limit: int) -> list[Entry]:
