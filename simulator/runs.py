@@ -25,7 +25,7 @@ def play_virtual(scenario: Scenario, tell: Tell = lambda happening: None) -> Wor
         site = build_site(scenario, Path(folder))
         world = World(scenario, site, tell)
         starts = scenario.starts.timestamp() if scenario.starts else time.time()
-        VirtualRun(world, site, starts).play()
+        VirtualRun(site, starts).play(world)
     return world
 
 

@@ -1,7 +1,7 @@
 """Plays a world straight into the daemon's engine, as fast as it will go."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from gaitgate.core.actions import Action
@@ -19,18 +19,20 @@ BOOTED_AT = 1000.0  # like a real steady clock, ours does not start at zero
 
 
 class VirtualRun:
-    def __init__(self, world: World, site: Site, wall: float) -> None:
+    def __init__(
+        self, site: Site, wall: float, watch: Callable[[Action], None] = lambda action: None
+    ) -> None:
         self.engine = Engine(site.config, run="virtual")
         with Store(site.config.store) as store:
             self.engine.apply(store.changes(0))
-        self.engine.scoring.set_challenge(world.challenge)
-        self._world = world
+        self._watch = watch
         self._wall_offset = wall - BOOTED_AT
         self._now = Moment(BOOTED_AT, wall)
         self._posts: deque[Post] = deque()
 
-    def play(self) -> None:
-        world, engine = self._world, self.engine
+    def play(self, world: World) -> None:
+        self._world, engine = world, self.engine
+        engine.scoring.set_challenge(world.challenge)
         self._carry_out(engine.set_connected(True, self._now))
         self._deliver(world.begin(self._now))
         while not world.over(self._now):
@@ -50,6 +52,7 @@ class VirtualRun:
 
     def _carry_out(self, actions: list[Action]) -> None:
         for action in actions:
+            self._watch(action)
             if command := self.engine.command(action, self._now):
                 self._posts += self._world.receive(f"lock.{action.gate}", command, self._now)
             if announcement := self.engine.announcement(action):

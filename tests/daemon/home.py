@@ -105,9 +105,9 @@ class Home:
         await self.start_daemon(**env)
         return self
 
-    async def spawn(self, *words, **env):
+    async def spawn(self, *words, config="gaitgate.yaml", **env):
         process = await asyncio.create_subprocess_exec(
-            *[sys.executable, "-m", "gaitgate", *words, f"--config={self.config_file}"],
+            *[sys.executable, "-m", "gaitgate", *words, f"--config={self.folder / config}"],
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.PIPE,
             env=os.environ | env,
