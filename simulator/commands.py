@@ -42,12 +42,18 @@ def simulate(scenarios: tuple[Path, ...], live: bool, broker: tuple[str, int] | 
 
 
 @click.command()
-def demo() -> None:
+@click.option("--keep", is_flag=True, help="Leave a small building running, with its dashboard.")
+@click.option("--port", type=click.IntRange(1, 65535), default=9730, help="With --keep: its port.")
+def demo(keep: bool, port: int) -> None:
     """See an owner let in and a thief kept out. Needs no hardware or set-up."""
     import asyncio
 
     from .demo import tell_story
+    from .showroom import keep_running
 
+    if keep:
+        asyncio.run(keep_running(port, click.echo))
+        return
     if failures := asyncio.run(tell_story(click.echo)):
         raise click.ClickException(f"the demo did not go as it should: {'; '.join(failures)}")
     click.echo("The owner got in, and the thief did not.")

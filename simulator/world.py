@@ -41,11 +41,16 @@ class World:
         self._scenario = scenario
         self._site = site
         self._tell = tell
-        self._cues = script(scenario)
-        self._next = next(self._cues, None)
-        self._last_at = 0.0
         self._offline: set[str] = set()
         self._start = Moment(0, 0)
+        self.rewind()
+
+    def rewind(self) -> None:
+        """Ready to play the scenario from its start. The locks stay as they are."""
+        self._cues = script(self._scenario)
+        self._next = next(self._cues, None)
+        self._last_at = 0.0
+        self.happenings.clear()
 
     def subscriptions(self) -> dict[str, list[str]]:
         """Every login that the world uses, and what each listens to."""
