@@ -38,6 +38,9 @@ class Decision:
 class AlertKind(StrEnum):
     INTRUDER = "intruder"
     REPLAY = "replay"
+    RELAY = "relay"
+    TAILGATING = "tailgating"
+    CAMERA_FAILED = "camera_failed"
     STOLEN_PHONE = "stolen_phone"
     SUSPENDED = "suspended"
     ENROL_AGAIN = "enrol_again"

@@ -1,6 +1,6 @@
 """What the core is told. Recognition's Evidence is the one event defined elsewhere."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -80,5 +80,23 @@ class UnlockWithheld:
     reason: str
 
 
+@dataclass(frozen=True, slots=True)
+class CameraReport:
+    gate: str
+    at: float  # of its newest picture
+    walkers: dict[int, tuple[float, ...]] = field(default_factory=dict)  # each one's recent steps
+    uncounted: int = 0  # others who move, but whose steps cannot be told
+    problem: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class StepsFelt:
+    """A phone's recent steps, while it nears a gate that has a camera."""
+
+    gate: str
+    phone: str
+    steps: tuple[float, ...]
+
+
 DoorEvent = LockReport | LockLink | DoorReport | UnlockWithheld
-Event = Evidence | Sighting | ReceiverReport | OpenRequest | DoorEvent
+Event = Evidence | Sighting | ReceiverReport | OpenRequest | DoorEvent | CameraReport | StepsFelt

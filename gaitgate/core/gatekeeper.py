@@ -8,10 +8,20 @@ from itertools import count
 from gaitgate.core.actions import Action, Alert, AlertKind, Decision, Outcome
 from gaitgate.core.directory import Directory, Phone
 from gaitgate.core.door import Door
-from gaitgate.core.events import Event, Moment, OpenRequest, ReceiverReport, Sighting, Way
+from gaitgate.core.events import (
+    CameraReport,
+    Event,
+    Moment,
+    OpenRequest,
+    ReceiverReport,
+    Sighting,
+    StepsFelt,
+    Way,
+)
 from gaitgate.core.presence import Presence, Track
 from gaitgate.core.settings import GateRules
 from gaitgate.core.walks import Walks
+from gaitgate.core.witness import Witness
 from gaitgate.recognition.evidence import Evidence, Verdict
 
 STOLEN_ALERT_EVERY_S = 60.0
@@ -25,6 +35,7 @@ class Attempt:
     since: float
     evidence: Evidence | None = None  # the last that had a score, or else the last
     trace: tuple[tuple[float, float], ...] = ()
+    doubt: str | None = None  # the camera's, about a walk that was otherwise good
 
 
 @dataclass(slots=True)
@@ -32,6 +43,7 @@ class Gate:
     name: str
     presence: Presence
     door: Door
+    witness: Witness | None = None
     attempts: dict[str, Attempt] = field(default_factory=dict)
     stolen_heard: dict[str, float] = field(default_factory=dict)
 
@@ -59,6 +71,8 @@ class Gatekeeper:
             if (before.outside, before.inside) != (rules.outside, rules.inside):
                 gate.presence = Presence(rules)
             gate.presence.rules, gate.door.rules = rules, rules.door
+            if rules.camera != (gate.witness and gate.witness.rules):
+                gate.witness = rules.camera and Witness(name, rules.camera)
             self.gates[name] = gate
             for receiver in filter(None, (rules.outside, rules.inside)):
                 self._gates_of.setdefault(receiver, []).append(gate)
@@ -77,6 +91,13 @@ class Gatekeeper:
                 return []
             case OpenRequest():
                 return [self._on_request(event, now)]
+            case CameraReport():
+                witness = self.gates[event.gate].witness
+                return list(witness.see(event, now)) if witness else []
+            case StepsFelt():
+                if track := self.gates[event.gate].presence.tracks.get(event.phone):
+                    track.steps = event.steps
+                return []
             case _:
                 gate = self.gates[event.gate]
                 actions = gate.door.handle(event, now)
@@ -89,6 +110,7 @@ class Gatekeeper:
         sweep = now.steady - self._swept >= SWEEP_EVERY_S
         for gate in self.gates.values():
             actions += gate.door.tick(now)
+            actions += gate.witness.tick(now) if gate.witness else []
             for phone in list(gate.attempts):
                 actions += self._review(gate, phone, now)
             if sweep:
@@ -118,13 +140,32 @@ class Gatekeeper:
             return self._fail(decision, phone, _alert(decision, kind, message))
         if refusal := self._refusal(gate, track, phone, now):
             return [replace(decision, reason=refusal)]
-        decision = self._admit(gate, decision)
+        walker = None
+        if gate.witness:
+            seen = gate.witness.testify(phone.name, track.steps)
+            if not seen.agrees:
+                return self._withhold(
+                    gate, phone, replace(decision, reason=seen.says), seen.relayed
+                )
+            decision, walker = (
+                replace(decision, reason=f"{decision.reason}; {seen.says}"),
+                seen.walker,
+            )
+        decision = self._admit(gate, decision, walker)
         if decision.outcome is not Outcome.KEPT_SHUT:
             track.arriving = False  # once for each arrival
             if phone.failures:
                 phone.failures = 0
                 decision = replace(decision, failures=0)
         return [decision]
+
+    def _withhold(self, gate: Gate, phone: Phone, shut: Decision, relayed: bool) -> list[Action]:
+        """The camera does not bear a good walk out. In doubt, the attempt goes on waiting."""
+        if relayed:
+            message = f"{phone.resident}'s phone may be relayed from elsewhere: {shut.reason}"
+            return self._fail(shut, phone, _alert(shut, AlertKind.RELAY, message))
+        gate.attempts[phone.name].doubt = shut.reason
+        return [shut] if gate.witness and gate.witness.problem else []
 
     def _refusal(self, gate: Gate, track: Track, phone: Phone, now: Moment) -> str | None:
         """Why even the owner's walk does not open this gate now."""
@@ -154,9 +195,11 @@ class Gatekeeper:
                 gate.attempts.pop(phone.name, None)
         return self._admit(gate, decision)
 
-    def _admit(self, gate: Gate, decision: Decision) -> Decision:
+    def _admit(self, gate: Gate, decision: Decision, walker: int | None = None) -> Decision:
         if gate.door.online is False:
             return replace(decision, reason="the lock is offline")
+        if gate.witness:
+            gate.witness.note_admission(decision, gate.door.rules.open_s, walker)
         if gate.door.still_open(decision.at):
             return replace(decision, outcome=Outcome.ALREADY_OPEN)
         gate.door.pulse(decision.id, decision.at)
@@ -223,7 +266,9 @@ class Gatekeeper:
             reason = "the phone had moved on before there was a verdict"
         refusal = self._refusal(gate, track, phone, now)
         decision = self._conclude(gate, phone, evidence, now)
-        decision = replace(decision, verdict=Verdict.UNDECIDED, reason=refusal or reason)
+        decision = replace(
+            decision, verdict=Verdict.UNDECIDED, reason=refusal or attempt.doubt or reason
+        )
         # Only a walk that was weighed is a try: a silent phone is nobody's fault.
         tried = evidence and attempt.trace and evidence.verdict is not Verdict.LEGITIMATE
         return self._fail(decision, phone) if tried and not refusal else [decision]

@@ -48,6 +48,7 @@ class Track:
     near_since: float | None = None
     decided: bool = False  # for as long as it stays near
     opened_by_hand: bool = False
+    steps: tuple[float, ...] = ()  # only at a gate with a camera
 
 
 class Presence:

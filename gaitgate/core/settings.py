@@ -1,6 +1,6 @@
 """The settings that the core reads, and the base that all settings share."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
@@ -38,8 +38,15 @@ class DoorRules(Settings):
     held_open_s: Seconds = 60
 
 
+class WitnessRules(Settings):
+    on_failure: Literal["keep_shut", "ignore"] = "keep_shut"
+    # By how much the steps seen trail the steps felt. Unknown, it need only stay the same.
+    delay_s: Annotated[float, Field(ge=-1, le=2)] | None = None
+
+
 class GateRules(Settings):
     outside: Name  # the receiver that hears arrivals
     inside: Name | None = None
     approach: ApproachRules = ApproachRules()
     door: DoorRules = DoorRules()
+    camera: WitnessRules | None = None

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Coroutine, Iterator
 from functools import partial
 
+from gaitgate.daemon.cameras import Camera
 from gaitgate.edges.admin.residents import list_residents
 from gaitgate.edges.alerts.notifier import Notifier
 from gaitgate.edges.config import Config, GateSettings
@@ -33,6 +34,8 @@ def checks(config: Config) -> Iterator[tuple[str, Check]]:
             yield f"receiver {name}", partial(probe, receiver)
     for name, gate in config.gates.items():
         yield f"lock {name}", partial(_lock, name, gate)
+        if gate.camera:
+            yield f"camera {name}", Camera(name, gate.camera).probe
     if config.alerts.urls_file:
         yield "notifications", partial(_notifications, config)
 

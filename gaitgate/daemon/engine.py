@@ -3,11 +3,11 @@
 The running service and the simulator's virtual time drive this same object.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from gaitgate.core.actions import Action, Alert, Decision, Outcome, PollLock, Relock
 from gaitgate.core.directory import Directory, Resident
-from gaitgate.core.events import Event, Moment, ReceiverReport, Sighting
+from gaitgate.core.events import Event, Moment, ReceiverReport, Sighting, StepsFelt
 from gaitgate.core.gatekeeper import Gatekeeper
 from gaitgate.daemon.scoring import Scoring
 from gaitgate.daemon.workers.crew import Crew
@@ -18,6 +18,7 @@ from gaitgate.edges.mqtt.topics import Message
 from gaitgate.edges.proximity.beacons import BeaconBook
 from gaitgate.edges.proximity.reports import ReceiverReports
 from gaitgate.edges.store.store import Changes
+from gaitgate.recognition.evidence import Evidence
 
 
 class Engine:
@@ -47,6 +48,8 @@ class Engine:
         recognition = config.recognition
         self.scoring.set_thief_share(recognition.thief_share)
         self.gatekeeper.configure(config.gates, recognition.failures_allowed, config.timezone)
+        self._watched = [gate for gate in self.gatekeeper.gates.values() if gate.witness]
+        self.scoring.feels_steps = bool(self._watched)
 
     def subscriptions(self) -> list[str]:
         return [*self._reports.subscriptions(), *self._locks_of, *self.scoring.subscriptions()]
@@ -90,7 +93,14 @@ class Engine:
         return self.handle([ReceiverReport(name, connected) for name in remote], now)
 
     def tick(self, now: Moment) -> list[Action]:
-        return self.handle(self.scoring.step(now.steady), now) + self.gatekeeper.tick(now)
+        evidence = self.scoring.step(now.steady)
+        return self.handle([*self._steps(evidence), *evidence], now) + self.gatekeeper.tick(now)
+
+    def _steps(self, evidence: list[Evidence]) -> Iterator[StepsFelt]:
+        for gate in self._watched:
+            for phone in (e.phone for e in evidence):
+                if (track := gate.presence.tracks.get(phone)) and track.arriving:
+                    yield StepsFelt(gate.name, phone, self.scoring.steps(phone))
 
     def command(self, action: Action, now: Moment) -> Message | None:
         """What the action asks of a lock, if anything."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 from gaitgate.core.directory import Phone, Resident
 from gaitgate.daemon.triage import Triage
 from gaitgate.edges.config import RecognitionSettings
+from gaitgate.edges.motion.footfalls import Footfalls
 from gaitgate.edges.motion.intake import Batch, Intake
 from gaitgate.edges.mqtt import topics
 from gaitgate.edges.mqtt.topics import Message
@@ -25,6 +26,9 @@ class Scoring:
         self.heard: dict[str, float] = {}
         self.tally: Counter[str] = Counter()  # seconds "walking" and "other", until emptied
         self.triage = Triage()
+        self.feels_steps = False  # true while a gate has a camera
+        self._footfalls = Footfalls()
+        self.steps = self._footfalls.steps
         self._intake = Intake()
         self._recogniser = Recogniser(self.scorer, settings.thief_share, settings.catch_replays)
         self._phones: dict[str, Phone] = {}
@@ -101,6 +105,8 @@ class Scoring:
         if batch.restarted:
             self._recogniser.interrupt(batch.phone)
         self._offsets[batch.phone] = batch.offset
+        if self.feels_steps:
+            self._footfalls.add(batch)
         self._recogniser.feed(batch.phone, batch.samples)
 
     def _stop_listening(self, phone: str) -> None:
@@ -110,5 +116,6 @@ class Scoring:
 
     def _end_stream(self, phone: str) -> None:
         self._recogniser.interrupt(phone)
+        self._footfalls.forget(phone)
         self.heard.pop(phone, None)
         self._offsets.pop(phone, None)

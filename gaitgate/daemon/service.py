@@ -13,6 +13,7 @@ import structlog
 
 from gaitgate.core.actions import Action, Alert
 from gaitgate.core.events import Event, ReceiverReport
+from gaitgate.daemon.cameras import Camera
 from gaitgate.daemon.chores import Chores
 from gaitgate.daemon.dispatch import Dispatcher
 from gaitgate.daemon.engine import Engine
@@ -107,6 +108,8 @@ class Service:
             online = crew.online(time.monotonic())
             found += [f"worker {name}: silent" for name in online if not online[name]]
         gates = self.engine.gatekeeper.gates.values()
+        cameras = [g.witness for g in gates if g.witness and g.witness.state == "failed"]
+        found += [f"{camera.gate}: the camera has failed" for camera in cameras]
         return found + [f"{g.name}: a receiver is deaf" for g in gates if not g.presence.listening]
 
     async def receive_motion(self, phone: str, password: str, payload: bytes) -> bool:
@@ -224,8 +227,13 @@ class Service:
         self._home_assistant = home_assistant.HomeAssistant(config.gates)
         self._subscribe()
         radios = {(n, r): r for n, r in config.receivers.items() if r.type == "bluetooth"}
-        for key in self._jobs.keys() - {self._notifier, *radios}:
+        cameras = {(n, g.camera): g.camera for n, g in config.gates.items() if g.camera}
+        for key in self._jobs.keys() - {self._notifier, *radios, *cameras}:
             self._jobs.pop(key).cancel()
+        for (name, _), camera in cameras.items():
+            if (name, camera) not in self._jobs:
+                watch = Camera(name, camera).run(self._on_event, self.dispatcher.watchers)
+                self._jobs[name, camera] = self._tasks.create_task(watch)
         if self._notifier not in self._jobs:
             self._jobs[self._notifier] = self._tasks.create_task(self._notifier.run())
         for (name, _), radio in radios.items():

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from gaitgate.core.settings import GateRules, Name, Settings
 from gaitgate.edges.alerts.settings import AlertSettings
+from gaitgate.edges.cameras import CameraSettings
 from gaitgate.edges.files import FilePath, beside_the_file, load_yaml
 from gaitgate.edges.locks.settings import LockSettings
 from gaitgate.edges.mqtt.link import BrokerSettings, Login
@@ -52,6 +53,7 @@ class WorkerConfig(Settings):
 
 class GateSettings(GateRules):
     lock: LockSettings
+    camera: CameraSettings | None = None
 
 
 class Config(Settings):

@@ -52,7 +52,7 @@ class Crew:
         self.scorer = load_scorer(settings.scorer)
         self.heard: dict[str, float] = {}
         self.tally: Counter[str] = Counter()
-        self.wants_challenge = False
+        self.wants_challenge = self.feels_steps = False
         self._recognition = self.scorer.model, settings.catch_replays
         self._thief_share = settings.thief_share
         self._run = run
@@ -103,6 +103,10 @@ class Crew:
     def walk_template(self, phone: str) -> Template | None:
         finding = self._findings.get(phone)
         return finding.walk if finding else None
+
+    def steps(self, phone: str) -> tuple[float, ...]:
+        finding = self._findings.get(phone)
+        return finding.steps if finding else ()
 
     def seen_walks(self, phone: str) -> bytes:
         return self._seen.get(phone, b"")
@@ -159,6 +163,7 @@ class Crew:
             gone=worker.gone,
             near=list(worker.near),
             motion=worker.motion,
+            feels_steps=self.feels_steps,
         )
         worker.gone, worker.near, worker.motion = [], set(), []
         return orders

@@ -30,6 +30,7 @@ class Orders(Struct):
     gone: list[str]
     near: list[str]
     motion: list[tuple[str, bytes]]  # that was posted to the decider over HTTP
+    feels_steps: bool = False
 
 
 class Finding(Struct):
@@ -38,6 +39,7 @@ class Finding(Struct):
     evidence: Evidence  # on the decider's clock
     walk: Template | None
     seen_walks: bytes
+    steps: tuple[float, ...] = ()  # for a camera, on the same clock
 
 
 class Report(Struct):

@@ -90,6 +90,7 @@ class Worker:
         self._most_ahead = max(self._ahead, self._most_ahead - CLOCK_DRIFT * SAY_SOMETHING_EVERY_S)
         scoring.triage.note_delay(self._most_ahead - self._ahead, len(scoring.heard), now)
         scoring.set_thief_share(orders.thief_share)
+        scoring.feels_steps = orders.feels_steps
         if orders.challenge:
             scoring.set_challenge(orders.challenge)
         for phone in orders.gone:
@@ -113,6 +114,7 @@ class Worker:
                 replace(evidence, at=evidence.at + self._ahead),
                 scoring.walk_template(evidence.phone),
                 scoring.seen_walks(evidence.phone),
+                tuple(at + self._ahead for at in scoring.steps(evidence.phone)),
             )
             for evidence in scoring.step(now)
             if evidence.phone in scoring.triage.near

@@ -52,6 +52,7 @@ def health_fields(gate: Gate) -> dict[str, Any]:
         "lock_online": gate.door.online,
         "door_open": gate.door.open,
         "listening": gate.presence.listening,
+        **({"camera": w.state, "camera_problem": w.trouble} if (w := gate.witness) else {}),
     }
 
 
