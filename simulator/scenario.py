@@ -51,6 +51,17 @@ class Walk(Settings):
     batches: list[tuple[At, Annotated[int, Field(ge=1)]]] | None = None  # (sent at, samples)
 
 
+class Figure(Settings):
+    """Someone whom a gate's camera sees, taking the steps of a recording."""
+
+    at: At
+    recording: FilePath
+    skip_s: At = 0
+    seconds: Annotated[float, Field(gt=0, le=120)]
+    toward: Name
+    short_m: Annotated[float, Field(ge=0, le=100)] = 0  # how far from the gate they stop
+
+
 class Signal(Settings):
     """A beacon's strength at a receiver, in straight lines between (time, dBm) points."""
 
@@ -100,6 +111,8 @@ class Scenario(Settings):
     signals: list[Signal] = []
     lock_events: list[LockEvent] = []
     receiver_events: list[ReceiverEvent] = []
+    in_view: list[Figure] = []
+    cameras_lost: dict[Name, At] = {}  # by gate
     expect: list[Expectation]  # every verdict and alert, in order
     locks_end: dict[Name, LockEnding] = {}
 
@@ -107,6 +120,7 @@ class Scenario(Settings):
     def _names_exist(self) -> Self:
         phones = [walk.phone for walk in self.walks] + [signal.phone for signal in self.signals]
         gates = [walk.toward for walk in self.walks] + [event.gate for event in self.lock_events]
+        gates += [*self.cameras_lost, *(figure.toward for figure in self.in_view)]
         gates += [*self.locks_end, *(g for r in self.residents.values() for g in r.gates or ())]
         receivers = [side for gate in self.gates.values() for side in (gate.outside, gate.inside)]
         receivers += [s.receiver for s in self.signals] + [e.receiver for e in self.receiver_events]

@@ -11,7 +11,7 @@ from gaitgate.edges.recordings import read_walk
 from gaitgate.errors import GaitgateError
 from gaitgate.recognition.samples import Samples
 
-from .scenario import LockEvent, ReceiverEvent, Scenario, Signal, Walk
+from .scenario import Figure, LockEvent, ReceiverEvent, Scenario, Signal, Walk
 
 WALKING_M_PER_S = 1.3
 STANDING_AT_M = 0.5
@@ -45,7 +45,7 @@ def script(scenario: Scenario) -> Iterator[Cue]:
     signals = list(scenario.signals)
     parts: list[Iterator[Cue]] = []
     for walk in scenario.walks:
-        samples = _excerpt(read(walk.recording), walk)
+        samples = excerpt(read(walk.recording), walk)
         if walk.toward:
             outside = scenario.gates[walk.toward].outside
             signals.append(_arrival(walk, outside, samples.t[-1]))
@@ -56,7 +56,7 @@ def script(scenario: Scenario) -> Iterator[Cue]:
     return merge(sorted(events, key=lambda cue: cue.at), *parts, key=lambda cue: cue.at)
 
 
-def _excerpt(recording: Samples, walk: Walk) -> Samples:
+def excerpt(recording: Samples, walk: Walk | Figure) -> Samples:
     t = recording.t - recording.t[0] - walk.skip_s
     wanted = (t >= 0) & (t < (walk.seconds or np.inf))
     if not wanted.any():

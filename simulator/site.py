@@ -39,7 +39,9 @@ def build_site(
         mode="json", include={"timezone", "recognition", "receivers", "gates"}, exclude_none=True
     )
     write_private(folder / "lock.key", secrets.token_hex(32))
-    for gate in settings["gates"].values():
+    for name, gate in settings["gates"].items():
+        if "camera" in gate:
+            gate["camera"]["url_file"] = f"{name}.url"
         if gate.setdefault("lock", {"type": "generic"})["type"] == "generic":
             gate["lock"]["key_file"] = "lock.key"
     settings |= {

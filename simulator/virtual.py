@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from gaitgate.core.actions import Action
-from gaitgate.core.events import Moment
+from gaitgate.core.events import CameraReport, Moment
 from gaitgate.daemon.engine import Engine
 from gaitgate.edges.store.store import Store
 from gaitgate.errors import BadMessage
@@ -30,7 +30,9 @@ class VirtualRun:
         self._now = Moment(BOOTED_AT, wall)
         self._posts: deque[Post] = deque()
 
-    def play(self, world: World) -> None:
+    def play(self, world: World, seen: Iterable[CameraReport] = ()) -> None:
+        reports = iter(seen)
+        report = next(reports, None)
         self._world, engine = world, self.engine
         engine.scoring.set_challenge(world.challenge)
         self._carry_out(engine.set_connected(True, self._now))
@@ -38,6 +40,9 @@ class VirtualRun:
         while not world.over(self._now):
             steady = min(world.next_cue, self._now.steady + IDLE_TICK_S)
             self._now = Moment(steady, steady + self._wall_offset)
+            while report and report.at <= steady:
+                self._carry_out(engine.handle([report], self._now))
+                report = next(reports, None)
             self._deliver(world.advance(self._now))
             self._carry_out(engine.tick(self._now))
         self._deliver(())

@@ -71,6 +71,10 @@ class World:
         """In steady time."""
         return self._start.steady + self._next.at if self._next else math.inf
 
+    def elapsed(self, now: Moment) -> float:
+        """Zero until it begins."""
+        return now.steady - self._start.steady if self._start.steady else 0
+
     def over(self, now: Moment) -> bool:
         end = max(self._last_at + AFTERMATH_S, self._scenario.until)
         return self._next is None and now.steady - self._start.steady >= end

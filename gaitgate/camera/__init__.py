@@ -13,4 +13,6 @@ try:
 except ModuleNotFoundError:
     raise GaitgateError("a camera needs OpenCV: pip install 'gaitgate[camera]'") from None
 
+__all__ = ["cv2"]
+
 cv2.setNumThreads(1)  # the pictures are small, and each camera has a process of its own

@@ -42,7 +42,8 @@ def draw_passes(frames: Iterable[Frame], gaits: Sequence[Gait]) -> Picture:
         panel, scale = _enlarged(exposures[number])
         for seen in poses[number].values():
             corners = np.rint(scale * np.array([(seen.left, seen.top), (seen.right, seen.bottom)]))
-            cv2.rectangle(panel, *corners.astype(int).tolist(), ORANGE)
+            first, last = corners.astype(int).tolist()
+            cv2.rectangle(panel, first, last, ORANGE)
         path = np.rint([(scale * s.head.real, scale * s.head.imag) for s in gait.seen])
         cv2.polylines(panel, [path.astype(np.int32)], False, WHITE, 1, cv2.LINE_AA)
         panel = cv2.copyMakeBorder(panel, 0, 28, 0, 2, cv2.BORDER_CONSTANT)

@@ -16,7 +16,7 @@ def regress(columns: Doubles, values: Doubles) -> Doubles:
     for _ in range(ROUNDS):
         terms = np.linalg.lstsq(columns * weights[:, None], values * weights)[0]
         weights = _trust(values - columns @ terms, 1e-9)
-    return terms
+    return np.asarray(terms, np.float64)
 
 
 def smooth(t: Doubles, pixels: Doubles, over_s: float) -> tuple[Doubles, Doubles]:

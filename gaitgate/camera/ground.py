@@ -79,7 +79,7 @@ class Ground:
         if self._upward is None:
             return None
         _, y, depth = self._to_picture @ np.c_[places, np.ones(len(places))].T
-        return np.abs((top_y * depth - y) / (self._upward[1] - top_y * self._upward[2]))
+        return np.asarray(abs((top_y * depth - y) / (self._upward[1] - top_y * self._upward[2])))
 
     def _find_upward(self) -> Doubles | None:
         """The image of a metre's rise. Square pixels and a square ground fix the focal length."""

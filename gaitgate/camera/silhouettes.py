@@ -44,7 +44,7 @@ class Silhouette:
 
 
 def find_silhouettes(scene: Scene) -> list[Silhouette]:
-    rows, columns = scene.empty.shape
+    rows = len(scene.empty)
     empty = cv2.LUT(scene.empty, LOGARITHM)
     change = cv2.LUT(scene.frame.grey, LOGARITHM) - empty
     change -= np.median(change[::6, ::6])  # the camera's exposure
@@ -125,4 +125,4 @@ def _enclosed(contrast: Picture, outline: Picture, least: float) -> Picture:
     padded = np.pad(outline.view(np.uint8), reach)
     closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones((3, reach)))
     half_way = np.maximum(cv2.dilate(contrast, _SQUARE) / 2, 2 * least)
-    return closed[reach:-reach, reach:-reach] & (contrast > half_way)
+    return np.where(contrast > half_way, closed[reach:-reach, reach:-reach], 0)

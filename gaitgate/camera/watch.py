@@ -59,7 +59,8 @@ class Watch:
         tracks.sort(key=lambda track: -track[1][-1].height)
         gaits: dict[int, Gait] = {}
         for number, recent in tracks[:MOST_WALKERS]:
-            gaits |= {number: gait for gait in gaits_of(recent, frame, None) if gait.steps}
+            if passes := [gait for gait in gaits_of(recent, frame, None) if gait.steps]:
+                gaits[number] = passes[-1]
         bodies = without_shadows(list(gaits.values()))
         walkers = {number: gait.steps for number, gait in gaits.items() if gait in bodies}
         uncounted = sum(

@@ -72,7 +72,7 @@ class Gatekeeper:
                 gate.presence = Presence(rules)
             gate.presence.rules, gate.door.rules = rules, rules.door
             if rules.camera != (gate.witness and gate.witness.rules):
-                gate.witness = rules.camera and Witness(name, rules.camera)
+                gate.witness = Witness(name, rules.camera) if rules.camera else None
             self.gates[name] = gate
             for receiver in filter(None, (rules.outside, rules.inside)):
                 self._gates_of.setdefault(receiver, []).append(gate)

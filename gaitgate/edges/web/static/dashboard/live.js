@@ -55,8 +55,9 @@ function gateCard(gate) {
       "div.row",
       gate.listening ? pill("good", "Scanner listening", "radio") : pill("bad", "Scanner deaf", "radio"),
       gate.door_open != null && (gate.door_open ? pill("warn", "Door open", "door") : pill("plain", "Door shut", "door")),
-      gate.camera != null && pill(gate.camera ? "good" : "warn", `Camera ${gate.camera}`, "camera"),
+      gate.camera != null && pill({ watching: "good", starting: "warn", failed: "bad" }[gate.camera], `Camera ${gate.camera}`, "camera"),
     ),
+    gate.camera_problem && h("p.soft", `Camera: ${gate.camera_problem}.`),
     h("div.approaches", gate.approaching.length ? gate.approaching.map(approach) : h("p.soft", "Nobody is approaching.")),
   );
 }
