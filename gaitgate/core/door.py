@@ -15,6 +15,7 @@ from gaitgate.core.events import (
 from gaitgate.core.settings import DoorRules
 
 RELOCK_MARGIN_S = 1.0  # the controller's own timer goes first; ours is the backup
+CROSSING_S = 2.0  # a report this soon after our command may have set out before it
 LATE_CONFIRMATION_S = 30.0  # after we gave up; later still, an opening is someone else's
 
 
@@ -25,6 +26,7 @@ class Pulse:
     decision: str
     sent: float
     opened: float | None = None
+    found_open: bool = False
     polled: bool = False
     given_up: bool = False
     relocked: float | None = None
@@ -48,8 +50,8 @@ class Door:
 
     def pulse(self, decision: str, now: Moment) -> None:
         # A lock that is open already has no change to report.
-        opened = now.steady if self.lock is LockState.UNLOCKED else None
-        self._pulse = Pulse(decision, now.steady, opened)
+        found_open = self.lock is LockState.UNLOCKED
+        self._pulse = Pulse(decision, now.steady, now.steady if found_open else None, found_open)
 
     def handle(self, event: DoorEvent, now: Moment) -> list[Action]:
         match event:
@@ -115,7 +117,10 @@ class Door:
             return [Alert(now, AlertKind.LOCK_JAMMED, "The lock is jammed", self.gate)]
         if report.state is LockState.LOCKED:
             self._reported.discard(AlertKind.NOT_RELOCKED)
-            if pulse and pulse.opened is not None:
+            if pulse and pulse.found_open and now.steady - pulse.sent < CROSSING_S:
+                # That was the end of the unlock before; ours is yet to come.
+                pulse.opened, pulse.found_open = None, False
+            elif pulse and pulse.opened is not None:
                 self._pulse = None
         elif report.state is LockState.UNLOCKED and report.fresh:
             if pulse is None:

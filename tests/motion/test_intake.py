@@ -166,7 +166,7 @@ def test_signed_frames_go_stale_after_two_challenges_and_across_a_restart(intake
 
 
 def test_the_payloads_in_the_manual_are_accepted(intake):
-    manual = (Path(__file__).parents[2] / "docs" / "frames.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "mqtt.md").read_text().split("## Motion")[1]
     ours, pushed = re.findall(r"```json\n(.*?)```", manual, re.DOTALL)
     wrapped = bytes.fromhex("".join(re.findall(r"^\w+ +([0-9a-f]{40,})$", manual, re.MULTILINE)))
     intake.set_challenge(bytes.fromhex("0011223344556677"))

@@ -1,4 +1,4 @@
-"""Our own payloads: JSON, binary, and the signed envelope around either. See docs/frames.md."""
+"""Our own payloads: JSON, binary, and the signed envelope around either. See docs/mqtt.md."""
 
 import hmac
 import struct
