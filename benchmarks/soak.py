@@ -32,8 +32,8 @@ THIEVES = 0.02
 def fresh_walk(person: str, path: Path, dice: np.random.Generator) -> Path:
     """A real walk whose pace wanders, so that it is not a replay. Good for plumbing only."""
     walk = read_walk(WALKS / f"{person}-later.csv")
-    wander = np.interp(walk.t, walk.t[::40], dice.normal(0, 0.025, len(walk.t[::40])))
-    rows = np.column_stack([walk.t + wander, walk.acc])
+    wander = np.interp(walk.t, walk.t[::40], dice.normal(0, 0.04, len(walk.t[::40])))
+    rows = np.column_stack([walk.t * dice.uniform(0.97, 1.03) + wander, walk.acc])
     np.savetxt(path, rows, "%.4f", ",", header="t,ax,ay,az", comments="")
     return path
 

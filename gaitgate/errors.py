@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-Fault = Literal["malformed", "too_large", "too_fast", "unknown", "forged", "replayed", "stale"]
+Fault = Literal[
+    "malformed", "too_large", "too_fast", "unknown", "forged", "replayed", "stale", "shed"
+]
 
 
 class GaitgateError(Exception):

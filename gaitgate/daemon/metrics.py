@@ -61,7 +61,7 @@ class Metrics:
         self._shed.set(scoring.shed)
         for kind in ("walking", "other"):
             self._motion.labels(kind).inc(scoring.tally.pop(kind, 0))
-        for fault, count in scoring.tally.items():  # those of workers
+        for fault, count in scoring.tally.items():
             self.dropped.labels(fault).inc(count)
         scoring.tally.clear()
         if isinstance(scoring, Crew):

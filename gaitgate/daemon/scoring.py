@@ -24,7 +24,7 @@ class Scoring:
     def __init__(self, settings: RecognitionSettings) -> None:
         self.scorer = load_scorer(settings.scorer)
         self.heard: dict[str, float] = {}
-        self.tally: Counter[str] = Counter()  # seconds "walking" and "other", until emptied
+        self.tally: Counter[str] = Counter()  # seconds "walking" and "other"; drops by fault
         self.triage = Triage()
         self.feels_steps = False  # true while a gate has a camera
         self._footfalls = Footfalls()
@@ -74,6 +74,9 @@ class Scoring:
         phone = self._phones.get(name)
         if phone is None:
             raise BadMessage("motion from a phone that is unknown or revoked", "unknown")
+        if self.triage.behind and name not in self.triage.near:
+            self.tally["shed"] += 1
+            return
         try:
             batch = self._intake.receive(phone, payload, now)
         except BadMessage:

@@ -15,7 +15,7 @@ BEHIND_S = 0.5  # messages that wait longer than this show an overload
 FEWEST_TO_SHED = 100  # with fewer phones streaming, they are not the cause
 SHED_EVERY_S = 1.0
 RECOVER_EVERY_S = 5.0
-RECOVERY = 1.15
+RECOVERY = 1.25
 LEAST_SHARE = 0.01
 
 
@@ -23,6 +23,7 @@ class Triage:
     def __init__(self) -> None:
         self.changed = True  # since `subscriptions` was last asked for
         self.near: dict[str, float] = {}
+        self.behind = False  # then only the phones in `near` are worth any time
         self.shed = 0
         self._share = 1.0  # of the phones that are near no gate
         self._share_set = float("-inf")
@@ -60,12 +61,13 @@ class Triage:
     def note_delay(self, delay_s: float, streaming: int, now: float) -> None:
         """Halve the load while behind, and take it back slowly."""
         since = now - self._share_set
-        if delay_s > BEHIND_S:
-            if streaming < FEWEST_TO_SHED or since < SHED_EVERY_S:
+        self.behind = delay_s > BEHIND_S and streaming >= FEWEST_TO_SHED
+        if self.behind:
+            if since < SHED_EVERY_S:
                 return
             self._share = max(self._share / 2, LEAST_SHARE)
         elif self._share < 1 and since >= RECOVER_EVERY_S:
-            self._share = min(max(self._share * RECOVERY, self._share + 0.05), 1)
+            self._share = min(self._share * RECOVERY, 1)
         else:
             return
         self._share_set, self.changed = now, True

@@ -2,8 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Callable
-from contextlib import AsyncExitStack
 
 from gaitgate.edges import clock
 from gaitgate.edges.mqtt.link import Link
@@ -12,20 +10,21 @@ from gaitgate.edges.mqtt.topics import Message
 from ..locks import make_simulated_lock
 from ..receivers import encode_sighting
 from ..site import Site
-from .building import GATES
+from .building import GATES, is_recognised
 from .crowd import Crowd
 
 # (seconds since the last, dBm). The last one completes the default dwell, and so decides.
-APPROACH = [(0.0, -85.0), (2.3, -50.0), (0.9, -50.0), (0.9, -50.0)]
+AT_THE_GATE = [(2.3, -50.0), (0.9, -50.0), (0.9, -50.0)]
 GIVE_UP_S = 0.9
 
 
 class Arrivals:
-    def __init__(self, site: Site, crowd: Crowd, recognised: Callable[[int], bool]) -> None:
-        """`recognised` says whether a phone's walk will pass for the next few seconds."""
+    def __init__(self, site: Site, crowd: Crowd, earshot_s: int = 1) -> None:
+        self._approach = [(1.0, -85.0)] * earshot_s + AT_THE_GATE
+        self._approach_s = sum(wait for wait, _ in self._approach)
         self.delays: list[float] = []
         self.missed = 0
-        self._site, self._crowd, self._recognised = site, crowd, recognised
+        self._site, self._crowd = site, crowd
         self._locks = {
             gate: make_simulated_lock(gate, settings.lock, settings.door.open_s)
             for gate, settings in site.config.gates.items()
@@ -37,21 +36,22 @@ class Arrivals:
         self._link = Link(site.config.broker, None, self._gate_of, self._on_command)
 
     async def run(self, seconds: float) -> None:
-        async with AsyncExitStack() as stack:
-            await stack.enter_async_context(self._link)
+        async with self._link:
             await self._link.ready()
             end = time.monotonic() + seconds
             await asyncio.gather(*(self._queue_at(number, end) for number in range(len(GATES))))
 
     async def _queue_at(self, place: int, end: float) -> None:
-        await asyncio.sleep(sum(wait for wait, _ in APPROACH) * place / len(GATES))
+        await asyncio.sleep(self._approach_s * place / len(GATES))
         for number in range(place, len(self._crowd.phones), len(GATES)):
-            if time.monotonic() < end and self._recognised(number):
+            # Only those whose verdict will be waiting, so that it is the sighting that decides.
+            then = self._crowd.second + round(self._approach_s)
+            if time.monotonic() < end and is_recognised(number, then):
                 await self._arrive(GATES[place], self._crowd.phones[number].beacon)
 
     async def _arrive(self, gate: str, beacon: str) -> None:
         self._opened[gate] = opened = asyncio.get_running_loop().create_future()
-        for wait, dbm in APPROACH:
+        for wait, dbm in self._approach:
             await asyncio.sleep(wait)
             sighting = encode_sighting(gate, self._site.config.receivers[gate], beacon, dbm)
             sent = time.monotonic()

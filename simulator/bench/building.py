@@ -24,6 +24,7 @@ from ..site import Site, build_site, move_in
 WALKS = Path(__file__).parent.parent / "walks"
 PEOPLE = "abc"
 RATE_HZ = 50
+STARTS = 30  # phones of one walker begin this many different seconds into the walk
 GATES = [f"gate-{number}" for number in range(60)]
 
 
@@ -45,6 +46,22 @@ def by_the_second(walk: Samples) -> list[Samples]:
 def walkers() -> list[Walker]:
     scorer = load_scorer("embedding")
     return [_walker(scorer, person) for person in PEOPLE]
+
+
+def walking(phone: int, second: int) -> Samples:
+    walker, start = _part_of(phone)
+    return walker.seconds[start + second]
+
+
+def is_recognised(phone: int, second: int) -> bool:
+    """Whether the phone's walk passes for its owner's around that second."""
+    walker, start = _part_of(phone)
+    return all(walker.recognised[start + second - 10 : start + second + 3])
+
+
+def _part_of(phone: int) -> tuple[Walker, int]:
+    start, person = divmod(phone, len(PEOPLE))
+    return walkers()[person], start % STARTS
 
 
 def _walker(scorer: Scorer, person: str) -> Walker:

@@ -25,10 +25,10 @@ from ..phone import SimulatedPhone
 from ..site import Site, add_workers
 from . import building
 from .arrivals import Arrivals
+from .building import walking
 from .crowd import Crowd
 
 WARM_UP_S = SETTLE_S  # also fills every window, and each walk's evidence
-STARTS = 30  # phones of one walker begin this many different seconds into the walk
 LOAD = 0.6  # of one core, at which capacity is measured
 MOST_LAG_S = 1.0
 
@@ -45,10 +45,6 @@ class Plan:
     walking: int
     seconds: int  # of each measurement
     workers: int
-
-
-def walking(number: int, second: int) -> Samples:
-    return building.walkers()[number % 3].seconds[number // 3 % STARTS + second]
 
 
 class Bench:
@@ -82,10 +78,6 @@ class Bench:
         plan, started = self._plan, time.monotonic()
         crowd = Crowd(self._phones[: plan.walking], walking)
 
-        def recognised(number: int) -> bool:
-            now = number // 3 % STARTS + crowd.second
-            return all(building.walkers()[number % 3].recognised[now - 8 : now + 7])
-
         async with self._daemon():
             figures = {"start_s": time.monotonic() - started}
             self._say(f"{plan.enrolled} enrolled, and nobody about")
@@ -97,7 +89,7 @@ class Bench:
             async with crowd.streaming(self._site.config.broker):
                 await asyncio.sleep(WARM_UP_S)
                 figures["rush_hour_phones_per_core"] = await self._phones_per_core(crowd, 3)
-                arrivals = Arrivals(self._site, crowd, recognised)
+                arrivals = Arrivals(self._site, crowd)
                 await arrivals.run(plan.seconds * 2)
                 figures["rss_mb"] = self._used("resident_memory") / 1e6
         if not arrivals.delays:
@@ -131,10 +123,10 @@ class Bench:
 
     async def _phones_per_core(self, crowd: Crowd, seconds: float) -> float:
         """Raises unless the daemon examined all that was sent, on time."""
-        before, sent, used = await self._metrics(), crowd.sent, self._used("cpu")
+        before, sent, used = await read_metrics(self._site), crowd.sent, self._used("cpu")
         await asyncio.sleep(seconds)
         sent, used = crowd.sent - sent, self._used("cpu") - used
-        after = await self._metrics()
+        after = await read_metrics(self._site)
         examined = after["motion_seconds_total"] - before["motion_seconds_total"]
         lost = after["messages_dropped_total"] + after["phones_shed"]
         # The counters are brought up to date twice a second.
@@ -188,20 +180,19 @@ class Bench:
             if family.name.startswith(f"process_{what}")
         )
 
-    async def _metrics(self) -> Figures:
-        url = f"http://127.0.0.1:{self._site.config.web.port}/metrics"
-        async with aiohttp.request("GET", url) as response:
-            lines = (await response.text()).splitlines()
-        wanted = ("motion_seconds_total", "messages_dropped_total", "phones_shed", "broker_lag_s")
-        text = "\n".join(
-            line for line in lines if line.removeprefix("gaitgate_").startswith(wanted)
-        )
-        totals: Figures = {}
-        for family in text_string_to_metric_families(text):
-            for sample in family.samples:
-                name = sample.name.removeprefix("gaitgate_")
-                totals[name] = totals.get(name, 0) + sample.value
-        return totals
+
+async def read_metrics(site: Site) -> Figures:
+    url = f"http://127.0.0.1:{site.config.web.port}/metrics"
+    async with aiohttp.request("GET", url) as response:
+        lines = (await response.text()).splitlines()
+    wanted = ("motion_seconds_total", "messages_dropped_total", "phones_shed", "broker_lag_s")
+    text = "\n".join(line for line in lines if line.removeprefix("gaitgate_").startswith(wanted))
+    totals: Figures = {}
+    for family in text_string_to_metric_families(text):
+        for sample in family.samples:
+            name = sample.name.removeprefix("gaitgate_")
+            totals[name] = totals.get(name, 0) + sample.value
+    return totals
 
 
 def measure(plan: Plan, say: Callable[[str], None]) -> Figures:

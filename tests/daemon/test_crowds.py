@@ -38,6 +38,7 @@ def test_an_overload_sheds_phones_near_no_gate_and_takes_them_back():
         triage.add(f"phone-{number}")
     for second in range(3):
         triage.note_delay(2.0, streaming=1000, now=second)
+    assert triage.behind
     served = set(triage.subscriptions())
     assert 80 < len(served) < 170
     assert triage.shed == 1000 - len(served)

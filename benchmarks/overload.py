@@ -1,0 +1,56 @@
+"""More walking phones than the daemon can score: are arrivals still let in?
+
+The daemon is given a fifth of one core, by stopping it for 40 ms in every 50.
+Usage: python benchmarks/overload.py
+"""
+
+import asyncio
+import signal
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from gaitgate.simulator.bench import building
+from gaitgate.simulator.bench.arrivals import Arrivals
+from gaitgate.simulator.bench.crowd import Crowd
+from gaitgate.simulator.bench.measures import read_metrics
+from gaitgate.simulator.brokers import Mosquitto
+from gaitgate.simulator.live import daemon_process
+from gaitgate.simulator.site import Site
+
+PHONES = 5000
+EARSHOT_S = 11  # with the last steps, 15 s: twenty metres
+
+
+async def starve(daemon: asyncio.subprocess.Process) -> None:
+    while True:
+        daemon.send_signal(signal.SIGSTOP)
+        try:
+            await asyncio.sleep(0.04)
+        finally:
+            daemon.send_signal(signal.SIGCONT)
+        await asyncio.sleep(0.01)
+
+
+async def watch(site: Site) -> None:
+    while True:
+        await asyncio.sleep(5)
+        now = await read_metrics(site)
+        print(f"{now['phones_shed']:5.0f} shed, last echo {now['broker_lag_seconds']:.1f} s ago")
+
+
+async def main(site: Site) -> None:
+    crowd, broker = Crowd(list(site.phones.values()), building.walking), site.config.broker
+    async with daemon_process(site.config_file, broker) as daemon, crowd.streaming(broker):
+        tasks = [asyncio.create_task(starve(daemon)), asyncio.create_task(watch(site))]
+        await asyncio.sleep(15)
+        arrivals = Arrivals(site, crowd, EARSHOT_S)
+        await arrivals.run(40)
+        for task in tasks:
+            task.cancel()
+    slowest = 1000 * max(arrivals.delays, default=0)
+    print(f"{len(arrivals.delays)} let in, the slowest in {slowest:.0f} ms; {arrivals.missed} not")
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as folder, Mosquitto(Path(folder)) as mosquitto:
+        asyncio.run(main(building.build(Path(folder), mosquitto.settings, PHONES)))
