@@ -61,6 +61,17 @@ alerts:
   # repeat_after_s: 300
   home_assistant: false
 
+# See docs/dashboard.md. `gaitgate https NAME` writes `url` and `https` for you.
 web:
-  host: 127.0.0.1
+  host: 127.0.0.1  # plain HTTP: the pages, /metrics and the health checks
   port: 9730
+  # url: https://gate.example.org:9743  # as phones reach the pages
+  # https:
+  #   host: 0.0.0.0
+  #   port: 9743
+  #   certificate: secrets/gate.crt
+  #   key_file: secrets/gate.key
+  #   authority: secrets/authority.crt  # only for a private one; offered at /authority.crt
+  # proxy: 127.0.0.1  # a reverse proxy, whose X-Forwarded-For is believed
+  # phone_broker: gate.example.org:8883  # shown to residents with their streaming settings
+  # open_unheard: true  # the second way may open a gate that does not hear the phone

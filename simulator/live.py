@@ -82,7 +82,7 @@ class LiveRun:
         async with AsyncExitStack() as stack:
             for link in self.links.values():
                 await stack.enter_async_context(link)
-            await asyncio.gather(*(link.ready() for link in self.links.values()))
+                await link.ready()  # in turn: amqtt trips over a connection during a subscription
             self._stack = stack.pop_all()
         return self
 

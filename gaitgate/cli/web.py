@@ -130,17 +130,18 @@ def https(
 
     if bool(certificate) != bool(key):
         raise click.UsageError("give both --certificate and --key, or neither")
-    config, host = load_config(config_file), host.lower()
+    config, folder, host = load_config(config_file), config_file.resolve().parent, host.lower()
     files: dict[str, Path]
     if certificate and key:
         files = {"certificate": certificate.absolute(), "key_file": key.absolute()}
     else:
-        files = certificates.issue(config_file.resolve().parent / "secrets", host)
+        files = certificates.issue(folder / "secrets", host)
     kept = config.web.https.model_dump(include={"host", "port"}) if config.web.https else {}
     listener = HttpsSettings.model_validate(kept | files | ({"port": port} if port else {}))
     tls_context(listener)
     url = f"https://{f'[{host}]' if ':' in host else host}:{listener.port}"
     section = listener.model_dump(mode="json", exclude_none=True)
+    section |= {name: str(path).removeprefix(f"{folder}/") for name, path in files.items()}
     write_settings(config_file, ["web"], {"url": url, "https": section})
     click.echo(f"Restart the daemon, and it serves {url}/ on {listener.host}.")
     if listener.authority:
@@ -148,4 +149,21 @@ def https(
         click.echo(certificates.fingerprint(listener.authority))
 
 
-COMMANDS = [account, invite, https]
+@click.command("open")
+@click.argument("gate")
+@click.option("--account", "name", default="admin", show_default=True, help="Who opens it.")
+@config_option
+def open_(gate: str, name: str, config_file: Path) -> None:
+    """Open a gate by hand, through the running daemon."""
+    import asyncio
+
+    from gaitgate.edges.config import load_config
+    from gaitgate.edges.web.client import open_gate
+
+    settings = load_config(config_file).web
+    secret = click.prompt(f"Password of {name}", hide_input=True, err=True)
+    asyncio.run(open_gate(settings, name, secret, gate))
+    click.echo(f"The unlock was sent to {gate}.")
+
+
+COMMANDS = [account, invite, https, open_]

@@ -18,7 +18,9 @@ class Walks:
     def add(self, evidence: Evidence) -> None:
         phone = evidence.phone
         earlier = self._latest.get(phone)
-        if earlier is None or earlier.walk != evidence.walk:
+        # Between walks the last score is repeated, and must not open the next one's trace.
+        resumed = earlier is not None and evidence.walking and not earlier.walking
+        if earlier is None or earlier.walk != evidence.walk or resumed:
             self._traces[phone] = deque(maxlen=TRACE_POINTS)
         self._latest[phone] = evidence
         if evidence.walking:

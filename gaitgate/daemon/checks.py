@@ -16,6 +16,7 @@ from gaitgate.edges.mqtt.link import Link, credentials
 from gaitgate.edges.mqtt.listening import daemon_is_online
 from gaitgate.edges.proximity.scanner import probe
 from gaitgate.edges.store.store import Store
+from gaitgate.edges.web.certificates import check_certificate
 from gaitgate.errors import GaitgateError
 from gaitgate.recognition.scorers import load_scorer
 
@@ -36,6 +37,8 @@ def checks(config: Config) -> Iterator[tuple[str, Check]]:
         yield f"lock {name}", partial(_lock, name, gate)
         if gate.camera:
             yield f"camera {name}", Camera(name, gate.camera).probe
+    if config.web.https:
+        yield "https", partial(check_certificate, config.web.https)
     if config.alerts.urls_file:
         yield "notifications", partial(_notifications, config)
 

@@ -112,16 +112,13 @@ class Service:
         found += [f"{camera.gate}: the camera has failed" for camera in cameras]
         return found + [f"{g.name}: a receiver is deaf" for g in gates if not g.presence.listening]
 
-    async def receive_motion(self, phone: str, password: str, payload: bytes) -> bool:
-        """Motion posted over HTTP. False if the login is wrong; raises BadMessage."""
-        if not await self._ledger.call(lambda store: store.check_phone_password(phone, password)):
-            return False
+    def receive_motion(self, phone: str, payload: bytes) -> None:
+        """Motion posted over HTTP under this phone's login. Raises BadMessage."""
         try:
             self.engine.scoring.receive(phone, payload, time.monotonic())
         except BadMessage as error:
             self._drop(error)
             raise
-        return True
 
     def _routines(self) -> list[Coroutine[Any, Any, None]]:
         return [

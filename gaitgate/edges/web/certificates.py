@@ -12,6 +12,8 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from gaitgate.edges.files import write_private
 from gaitgate.edges.store.disk import hand_over, make_folder
+from gaitgate.edges.web.https import tls_context
+from gaitgate.edges.web.settings import HttpsSettings
 from gaitgate.errors import GaitgateError
 
 AUTHORITY_DAYS = 20 * 365
@@ -28,12 +30,13 @@ def issue(folder: Path, host: str) -> dict[str, Path]:
         "authority": folder / f"{host}.authority.crt",
     }
     signer_file = folder / f"{host}.authority.key"
-    issuer = _subject(f"gaitgate authority for {host}")
     if signer_file.exists() and files["authority"].exists():
         signer = serialization.load_pem_private_key(signer_file.read_bytes(), None)
         if not isinstance(signer, ec.EllipticCurvePrivateKey):
             raise GaitgateError(f"{signer_file} was not made by gaitgate; move it away")
+        issuer = x509.load_pem_x509_certificate(files["authority"].read_bytes()).subject
     else:
+        issuer = _subject(f"gaitgate authority for {host}")
         signer = ec.generate_private_key(ec.SECP256R1())
         signs = x509.KeyUsage(False, False, False, False, False, True, True, False, False)
         authority = (
@@ -52,6 +55,14 @@ def issue(folder: Path, host: str) -> dict[str, Path]:
     )
     _save(files["certificate"], files["key_file"], server.sign(signer, hashes.SHA256()), key)
     return files
+
+
+async def check_certificate(settings: HttpsSettings) -> str:
+    tls_context(settings)
+    ends = x509.load_pem_x509_certificate(settings.certificate.read_bytes()).not_valid_after_utc
+    if ends < datetime.now(UTC):
+        raise GaitgateError(f"{settings.certificate} expired on {ends:%Y-%m-%d}; renew it")
+    return f"the certificate is valid until {ends:%Y-%m-%d}"
 
 
 def fingerprint(certificate: Path) -> str:

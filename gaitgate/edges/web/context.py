@@ -16,6 +16,7 @@ from gaitgate.edges.web.daemon import Daemon
 from gaitgate.errors import GaitgateError
 
 MOST_JSON_BYTES = 200_000
+BODY_WITHIN_S = 60
 THREADS = 4
 
 Arguments = ParamSpec("Arguments")
@@ -91,10 +92,16 @@ async def read(request: web.Request, shape: type[Result]) -> Result:
 
 async def read_bytes(request: web.Request, most: int) -> bytes:
     data = bytearray()
-    while chunk := await request.content.readany():
-        data += chunk
-        if len(data) > most:
-            raise Refusal(413, f"the request is over the limit of {most:,} bytes")
+    try:
+        async with asyncio.timeout(BODY_WITHIN_S):
+            while chunk := await request.content.readany():
+                data += chunk
+                if len(data) > most:
+                    raise Refusal(413, f"the request is over the limit of {most:,} bytes")
+    except TimeoutError:
+        raise Refusal(408, f"the request took over {BODY_WITHIN_S} s to arrive") from None
+    except web.RequestPayloadError:
+        raise Refusal(400, "the request is not encoded as its headers say") from None
     return bytes(data)
 
 

@@ -3,7 +3,9 @@
 from aiohttp import BasicAuth, hdrs, web
 from prometheus_client.aiohttp import make_aiohttp_handler
 
-from gaitgate.edges.web.context import SITE
+from gaitgate.edges.motion.intake import MOST_BYTES
+from gaitgate.edges.store.store import Store
+from gaitgate.edges.web.context import SITE, read_bytes
 from gaitgate.errors import BadMessage
 
 routes = web.RouteTableDef()
@@ -37,15 +39,16 @@ async def ready(request: web.Request) -> web.Response:
 
 @routes.post("/motion")
 async def motion(request: web.Request) -> web.Response:
-    daemon = request.app[SITE].daemon
+    site = request.app[SITE]
     wrong = web.HTTPUnauthorized(headers={hdrs.WWW_AUTHENTICATE: 'Basic realm="gaitgate"'})
     try:
         login = BasicAuth.decode(request.headers.get(hdrs.AUTHORIZATION, ""))
     except ValueError:
         raise wrong from None
+    if not await site.run(Store.check_phone_password, login.login, login.password):
+        raise wrong
     try:
-        if not await daemon.receive_motion(login.login, login.password, await request.read()):
-            raise wrong
+        site.daemon.receive_motion(login.login, await read_bytes(request, MOST_BYTES))
     except BadMessage as error:
         status = {"too_fast": 429, "too_large": 413}.get(error.fault, 400)
         return web.Response(text=f"{error}\n", status=status)

@@ -1,9 +1,10 @@
 """What a resident does on their phone: join, open a gate the second way, and see to their data."""
 
 import secrets
+from base64 import b64encode
 from typing import Any
 
-from aiohttp import BasicAuth, web
+from aiohttp import web
 
 from gaitgate.core.actions import Outcome
 from gaitgate.edges.admin import invitations, log, pairings, phones, privacy, residents, templates
@@ -149,9 +150,10 @@ async def streaming_settings(visit: Visit, _: Proof) -> object:
     issued = await site.run(phones.renew_credentials, holder.resident, holder.phone)
     await site.sync_logins()
     phone = await site.run(phones.load_phone, holder.phone)
+    login = f"{issued.phone}:{issued.password}"
     return {
         "url": f"{site.config.web.site}/motion",
-        "authorization": BasicAuth(issued.phone, issued.password).encode(),
+        "authorization": f"Basic {b64encode(login.encode()).decode()}",
         "broker": site.config.web.phone_broker,
         "username": issued.phone,
         "password": issued.password,

@@ -9,7 +9,6 @@ from ssl import SSLContext
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from gaitgate.edges.motion.intake import MOST_BYTES
 from gaitgate.edges.web import (
     building_api,
     guards,
@@ -32,7 +31,7 @@ STATIC = Path(__file__).parent / "static"
 
 
 def make_app(site: Site) -> web.Application:
-    app = web.Application(client_max_size=MOST_BYTES, middlewares=[guards.guard])
+    app = web.Application(middlewares=[guards.guard])
     app[SITE] = site
     app[sessions.FAILURES] = sessions.Failures()
     app[building_api.STREAMS] = set()

@@ -63,7 +63,7 @@ async def start(visit: Visit, asked: Start) -> object:
 
 @routes.post("/api/me/motion")
 async def add_motion(request: web.Request) -> web.Response:
-    sent, visit = await read(request, Motion), await visit_of(request)
+    visit, sent = await visit_of(request), await read(request, Motion)
     site, holder, walks = visit.site, visit.holder, request.app[WALKS]
     underway, over = walks.get(holder), NotFound("this walk is over; start again")
     if not (underway and sent.walk.isascii() and secrets.compare_digest(sent.walk, underway.id)):

@@ -14,7 +14,8 @@ export function h(selector, ...children) {
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+    else if (value !== false && value != null)
+      element.setAttribute(name, value === true ? "" : value);
   }
   element.append(...present(children));
   return element;
@@ -27,7 +28,9 @@ export const fill = (parent, ...children) => parent.replaceChildren(...present(c
  * A kept element keeps its handlers: give it, or an ancestor, a `data-key` for what they act on.
  */
 export function patch(parent, ...children) {
-  const wanted = present(children).map((child) => (child instanceof Node ? child : new Text(child)));
+  const wanted = present(children).map((child) =>
+    child instanceof Node ? child : new Text(child),
+  );
   wanted.forEach((node, index) => {
     const old = parent.childNodes[index];
     if (!old) parent.append(node);

@@ -12,18 +12,22 @@ const ICONS = {
   locked: "M5 11h14v10H5zM8 11V7a4 4 0 0 1 8 0v4",
   next: "m9 6 6 6-6 6",
   plus: "M12 5v14M5 12h14",
-  radio: "M12 12v.1M8.5 8.5a5 5 0 0 0 0 7M15.5 8.5a5 5 0 0 1 0 7M5 5a10 10 0 0 0 0 14M19 5a10 10 0 0 1 0 14",
+  radio:
+    "M12 12v.1M8.5 8.5a5 5 0 0 0 0 7M15.5 8.5a5 5 0 0 1 0 7M5 5a10 10 0 0 0 0 14M19 5a10 10 0 0 1 0 14",
   shield: "M12 3 4 6v6c0 4.5 3.5 8 8 9 4.5-1 8-4.5 8-9V6l-8-3z",
   trash: "M4 7h16M9 7V4h6v3M6 7l1 14h10l1-14",
   unlocked: "M5 11h14v10H5zM8 11V7a4 4 0 0 1 7.7-1.5",
   walk: "M2 12h4l3-7 5 14 3-7h5",
 };
 
-export const icon = (name) => h("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": "true" }, h("path", { d: ICONS[name] }));
+export const icon = (name) =>
+  h("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": "true" }, h("path", { d: ICONS[name] }));
 export const badge = (tone, name) => h(`span.badge.${tone}`, icon(name));
 export const pill = (tone, text, name) => h(`span.pill.${tone}`, name && icon(name), text);
-export const brand = () => h("div.brand", h("img", { src: "/static/icon.svg", alt: "" }), "gaitgate");
-export const list = (items, ifEmpty) => (items.length ? h("ul.list", items) : h("p.empty", ifEmpty));
+export const brand = () =>
+  h("div.brand", h("img", { src: "/static/icon.svg", alt: "" }), "gaitgate");
+export const list = (items, ifEmpty) =>
+  items.length ? h("ul.list", items) : h("p.empty", ifEmpty);
 
 export function toast(text, tone = "plain") {
   const shown = h(`p.${tone}`, capital(text));
@@ -47,7 +51,12 @@ export function button(style, label, act) {
 }
 
 export const field = (label, attributes, hint) =>
-  h("label.field", h("span", label), h("input", { autocomplete: "off", ...attributes }), hint && h("span.soft", hint));
+  h(
+    "label.field",
+    h("span", label),
+    h("input", { autocomplete: "off", ...attributes }),
+    hint && h("span.soft", hint),
+  );
 
 /** Passes its fields to `act`, and shows what went wrong above its last child, the buttons. */
 export function form(act, ...children) {
@@ -84,7 +93,11 @@ export function ask({ title, body, verb, danger, act }) {
       verb && h(`button.primary.${danger ? "danger" : ""}`, verb),
     );
     const content = typeof body === "string" ? h("p", body) : body;
-    const dialog = h("dialog", { "aria-label": title }, form(submit, h("h2", title), content, buttons));
+    const dialog = h(
+      "dialog",
+      { "aria-label": title },
+      form(submit, h("h2", title), content, buttons),
+    );
     dialog.addEventListener("close", () => {
       dialog.remove();
       resolve(result);
@@ -106,13 +119,17 @@ export function plot(trace, tone) {
   const scores = trace.map(([, score]) => score);
   const [low, high] = [Math.min(-1, ...scores), Math.max(1, ...scores)];
   const y = (score) => (2 + ((height - 4) * (high - score)) / (high - low)).toFixed(1);
-  const x = (index) => (scores.length > 1 ? (width * index) / (scores.length - 1) : width).toFixed(1);
+  const x = (index) =>
+    (scores.length > 1 ? (width * index) / (scores.length - 1) : width).toFixed(1);
   const points = scores.map((score, index) => `${x(index)},${y(score)}`).join(" ");
   const [seconds, last] = trace.at(-1);
   return h(
     `svg.plot.${tone}`,
     { viewBox: `0 0 ${width} ${height}`, role: "img" },
-    h("title", `Score ${last} after ${Math.round(seconds)} s of walking; higher is more like the owner`),
+    h(
+      "title",
+      `Score ${last} after ${Math.round(seconds)} s of walking; higher is more like the owner`,
+    ),
     h("line", { x1: 0, x2: width, y1: y(0), y2: y(0) }),
     h("polygon", { points: `${x(0)},${y(0)} ${points} ${width},${y(0)}` }),
     h("polyline", { points }),

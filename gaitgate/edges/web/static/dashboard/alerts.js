@@ -6,18 +6,28 @@ import { ask, badge, beep, field, icon, list } from "../widgets.js";
 import { capital, count, spelt, when } from "../words.js";
 import { adminButton, building, card } from "./state.js";
 
-const URGENT = { intruder: "Intruder", replay: "Replayed walk", stolen_phone: "Stolen phone" };
+const URGENT = {
+  intruder: "Intruder",
+  replay: "Replayed walk",
+  relay: "Relayed phone",
+  stolen_phone: "Stolen phone",
+};
 const isUrgent = (alert) => Object.hasOwn(URGENT, alert.detail.alert);
-const heading = ({ detail, gate }) => (URGENT[detail.alert] ?? spelt(detail.alert)) + (gate ? ` at ${gate}` : "");
+const heading = ({ detail, gate }) =>
+  (URGENT[detail.alert] ?? spelt(detail.alert)) + (gate ? ` at ${gate}` : "");
 
 const acknowledge = (title, text, alerts) =>
   ask({
     title,
-    body: [h("p.soft", text), field("Note", { name: "note", maxlength: 1000, placeholder: "What it turned out to be" })],
+    body: [
+      h("p.soft", text),
+      field("Note", { name: "note", maxlength: 1000, placeholder: "What it turned out to be" }),
+    ],
     verb: "Acknowledge",
     async act(note) {
       for (const { id } of alerts) {
-        if (building.alerts.some((open) => open.id === id)) await api("POST", `/alerts/${id}/acknowledge`, note);
+        if (building.alerts.some((open) => open.id === id))
+          await api("POST", `/alerts/${id}/acknowledge`, note);
       }
     },
   });
@@ -34,12 +44,18 @@ export function banners() {
         "div.banner.alarm",
         { "data-key": newest.id },
         icon("alert"),
-        h("div.grow", h("h2", heading(newest)), h("p", h("time", when(newest.wall)), ` · ${newest.text}`)),
+        h(
+          "div.grow",
+          h("h2", heading(newest)),
+          h("p", h("time", when(newest.wall)), ` · ${newest.text}`),
+        ),
         others.length > 0 && h("strong", `and ${others.length} more`),
         acknowledgeButton("", newest),
       ),
-    building.connected === false && banner("bad", "radio", "Cut off from gaitgate. What is shown may be out of date."),
-    building.lockdown && banner("warn", "shield", "The building is locked down. Only an admin can open a gate."),
+    building.connected === false &&
+      banner("bad", "radio", "Cut off from gaitgate. What is shown may be out of date."),
+    building.lockdown &&
+      banner("warn", "shield", "The building is locked down. Only an admin can open a gate."),
     building.problems.map((problem) => banner("warn", "alert", capital(problem))),
   ];
 }
@@ -57,7 +73,12 @@ export function sound() {
 
 export function alertsCard() {
   const lesser = () => building.alerts.filter((alert) => !isUrgent(alert));
-  const all = () => acknowledge(`Acknowledge ${count(lesser().length, "alert")}`, "Intruder, replay and stolen-phone alerts stay open.", lesser());
+  const all = () =>
+    acknowledge(
+      `Acknowledge ${count(lesser().length, "alert")}`,
+      "Those about an intruder or a stolen phone stay open.",
+      lesser(),
+    );
   const items = building.alerts.map((alert) =>
     h(
       "li.line",
@@ -71,5 +92,9 @@ export function alertsCard() {
     ),
   );
   const title = `Open alerts${building.open_alerts ? ` (${building.open_alerts.toLocaleString()})` : ""}`;
-  return card(title, lesser().length > 1 && adminButton("small", "Acknowledge minor", all), list(items, "Nothing needs attention."));
+  return card(
+    title,
+    lesser().length > 1 && adminButton("small", "Acknowledge minor", all),
+    list(items, "Nothing needs attention."),
+  );
 }

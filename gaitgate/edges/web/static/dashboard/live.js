@@ -21,7 +21,8 @@ const openByHand = (gate) =>
     verb: "Open the gate",
     async act() {
       const decision = await api("POST", path`/gates/${gate}/open`);
-      if (decision.outcome === "kept_shut") throw new Error(`the gate stays shut: ${decision.reason}`);
+      if (decision.outcome === "kept_shut")
+        throw new Error(`the gate stays shut: ${decision.reason}`);
       toast(`The unlock was sent to ${gate}`);
     },
   });
@@ -29,7 +30,9 @@ const openByHand = (gate) =>
 const setLockdown = (on) =>
   ask({
     title: on ? "Lock the building down?" : "End the lockdown?",
-    body: on ? "No gate opens for any resident, by walk or by PIN, until you end it." : "Residents can pass again.",
+    body: on
+      ? "No gate opens for any resident, by walk or by PIN, until you end it."
+      : "Residents can pass again.",
     verb: on ? "Lock down" : "End lockdown",
     danger: on,
     act: () => api("PUT", "/lockdown", { on }),
@@ -37,11 +40,16 @@ const setLockdown = (on) =>
 
 function approach({ resident, at_gate, reason, trace, verdict }) {
   const where = at_gate ? " is at the gate" : " is approaching";
-  return h("div.line", h("div.grow", h("p", residentLink(resident), where), h("p.soft", capital(reason))), plot(trace, VERDICT_TONES[verdict]));
+  return h(
+    "div.line",
+    h("div.grow", h("p", residentLink(resident), where), h("p.soft", capital(reason))),
+    plot(trace, VERDICT_TONES[verdict]),
+  );
 }
 
 function gateCard(gate) {
-  const [tone, picture, state] = gate.lock_online === false ? ["bad", "alert", "The lock is offline"] : LOCKS[gate.lock];
+  const [tone, picture, state] =
+    gate.lock_online === false ? ["bad", "alert", "The lock is offline"] : LOCKS[gate.lock];
   return h(
     "section.card.stack.gate",
     { "data-key": gate.name },
@@ -53,12 +61,25 @@ function gateCard(gate) {
     ),
     h(
       "div.row",
-      gate.listening ? pill("good", "Scanner listening", "radio") : pill("bad", "Scanner deaf", "radio"),
-      gate.door_open != null && (gate.door_open ? pill("warn", "Door open", "door") : pill("plain", "Door shut", "door")),
-      gate.camera != null && pill({ watching: "good", starting: "warn", failed: "bad" }[gate.camera], `Camera ${gate.camera}`, "camera"),
+      gate.listening
+        ? pill("good", "Scanner listening", "radio")
+        : pill("bad", "Scanner deaf", "radio"),
+      gate.door_open != null &&
+        (gate.door_open ? pill("warn", "Door open", "door") : pill("plain", "Door shut", "door")),
+      gate.camera != null &&
+        pill(
+          { watching: "good", starting: "warn", failed: "bad" }[gate.camera],
+          `Camera ${gate.camera}`,
+          "camera",
+        ),
     ),
     gate.camera_problem && h("p.soft", `Camera: ${gate.camera_problem}.`),
-    h("div.approaches", gate.approaching.length ? gate.approaching.map(approach) : h("p.soft", "Nobody is approaching.")),
+    h(
+      "div.approaches",
+      gate.approaching.length
+        ? gate.approaching.map(approach)
+        : h("p.soft", "Nobody is approaching."),
+    ),
   );
 }
 
@@ -66,10 +87,18 @@ function decisionItem(entry) {
   const [tone, outcome] = kindOf(entry);
   return h(
     "li.line.decision",
-    badge(tone, entry.kind === "kept_shut" ? "locked" : entry.detail.way === "walk" ? "walk" : "key"),
+    badge(
+      tone,
+      entry.kind === "kept_shut" ? "locked" : entry.detail.way === "walk" ? "walk" : "key",
+    ),
     h(
       "div.grow",
-      h("p", h("strong", outcome), ` at ${entry.gate} · `, residentLink(entry.resident) ?? entry.actor),
+      h(
+        "p",
+        h("strong", outcome),
+        ` at ${entry.gate} · `,
+        residentLink(entry.resident) ?? entry.actor,
+      ),
       h("p.soft", capital(entry.text)),
     ),
     plot(entry.detail.trace, tone),
@@ -79,11 +108,19 @@ function decisionItem(entry) {
 
 export function livePage() {
   if (!building.gates.length) return [];
-  const lockdown = adminButton(building.lockdown ? "primary" : "danger", [icon("shield"), building.lockdown ? "End lockdown" : "Lock down"], () => setLockdown(!building.lockdown));
+  const lockdown = adminButton(
+    building.lockdown ? "primary" : "danger",
+    [icon("shield"), building.lockdown ? "End lockdown" : "Lock down"],
+    () => setLockdown(!building.lockdown),
+  );
   const decisions = list(building.decisions.map(decisionItem), "Nobody has come to a gate yet.");
   return [
     h("div.row.apart", h("h1", "Gates"), lockdown),
     h("div.gates", building.gates.map(gateCard)),
-    h("div.columns", card("Decisions", h("a", { href: "#log" }, "Audit log"), decisions), alertsCard()),
+    h(
+      "div.columns",
+      card("Decisions", h("a", { href: "#log" }, "Audit log"), decisions),
+      alertsCard(),
+    ),
   ];
 }

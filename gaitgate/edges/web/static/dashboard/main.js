@@ -25,12 +25,31 @@ function signIn() {
     enter,
     brand(),
     h("h1", "Sign in"),
-    !isSecureContext && h("p.notice.warn", "This connection is not encrypted. Use the HTTPS address."),
-    field("Name", { name: "name", required: true, autofocus: true, autocomplete: "username", autocapitalize: "none" }),
-    field("Password", { name: "password", type: "password", required: true, autocomplete: "current-password" }),
+    !isSecureContext &&
+      h("p.notice.warn", "This connection is not encrypted. Use the HTTPS address."),
+    field("Name", {
+      name: "name",
+      required: true,
+      autofocus: true,
+      autocomplete: "username",
+      autocapitalize: "none",
+    }),
+    field("Password", {
+      name: "password",
+      type: "password",
+      required: true,
+      autocomplete: "current-password",
+    }),
     h("button.primary", "Sign in"),
   );
-  const help = h("p.soft", "Accounts are made with ", h("code", "gaitgate account add"), ". Residents have ", h("a", { href: "/me" }, "a page of their own"), ".");
+  const help = h(
+    "p.soft",
+    "Accounts are made with ",
+    h("code", "gaitgate account add"),
+    ". Residents have ",
+    h("a", { href: "/me" }, "a page of their own"),
+    ".",
+  );
   fill(app, h("div.card.stack.sign-in", card, help));
 }
 
@@ -56,7 +75,12 @@ function follow(changed) {
 }
 
 function frame() {
-  const [nav, link, notices, main] = [h("nav"), h("span"), h("div", { role: "alert" }), h("main")];
+  const [nav, link, notices, main] = [
+    h("nav"),
+    h("span"),
+    h("div.notices", { role: "alert" }),
+    h("main"),
+  ];
   const signOut = () => api("DELETE", "/session").then(() => location.reload());
   const who = h("span.soft.who", session.isAdmin ? session.name : `${session.name} (viewer)`);
   const bar = h("header.bar", brand(), nav, link, who, button("quiet", "Sign out", signOut));
@@ -64,7 +88,10 @@ function frame() {
   let tab;
 
   function redraw() {
-    patch(link, building.connected ? pill("good", "Connected", "radio") : pill("warn", "Connecting…"));
+    patch(
+      link,
+      building.connected ? pill("good", "Connected", "radio") : pill("warn", "Connecting…"),
+    );
     patch(notices, banners());
     sound();
     if (tab === "live") patch(main.firstChild, livePage());
@@ -74,13 +101,19 @@ function frame() {
     const [route, query] = location.hash.slice(1).split("?");
     const [wanted, name] = route.split("/");
     tab = Object.hasOwn(TABS, wanted) ? wanted : "live";
-    fill(nav, Object.entries(TABS).map(([key, label]) => h("a", { href: `#${key}`, "aria-current": key === tab && "page" }, label)));
+    fill(
+      nav,
+      Object.entries(TABS).map(([key, label]) =>
+        h("a", { href: `#${key}`, "aria-current": key === tab && "page" }, label),
+      ),
+    );
     const page = h("div.stack");
     fill(main, page);
     redraw();
     try {
       if (tab === "log") await logPage(page, new URLSearchParams(query));
-      if (tab === "residents") await (name ? residentPage(page, decodeURIComponent(name)) : residentsPage(page));
+      if (tab === "residents")
+        await (name ? residentPage(page, decodeURIComponent(name)) : residentsPage(page));
     } catch (error) {
       fill(page, h("p.notice.bad", capital(error.message)));
     }

@@ -6,7 +6,18 @@ import { button } from "../widgets.js";
 export function pagedTable(headings, ifEmpty) {
   const [rows, footer] = [h("tbody"), h("div.row.end")];
   const empty = h("p.empty", { hidden: true }, ifEmpty);
-  const table = h("table", { hidden: true }, h("thead", h("tr", headings.map((text) => h("th", text)))), rows);
+  const table = h(
+    "table",
+    { hidden: true },
+    h(
+      "thead",
+      h(
+        "tr",
+        headings.map((text) => h("th", text)),
+      ),
+    ),
+    rows,
+  );
   let latest;
 
   /** `load(cursor)` gives {rows, next}. A slow answer never replaces that of a later search. */
@@ -19,7 +30,10 @@ export function pagedTable(headings, ifEmpty) {
     table.hidden = !rows.firstChild;
     empty.hidden = !table.hidden;
     footer.hidden = !page.next;
-    fill(footer, button("", "Show more", () => show(load, page.next)));
+    fill(
+      footer,
+      button("", "Show more", () => show(load, page.next)),
+    );
   }
 
   return { element: [table, empty, footer], show };

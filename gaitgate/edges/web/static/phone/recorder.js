@@ -15,9 +15,14 @@ const TRACE_SAMPLES = 240;
 
 /** iOS asks only during a tap, so call this before awaiting anything else. */
 export async function allowMotion() {
-  if (!isSecureContext) throw new Error("browsers give motion only over HTTPS; ask for a link that starts with https");
-  if (!window.DeviceMotionEvent) throw new Error("this browser gives no motion; open the page on your phone");
-  if (DeviceMotionEvent.requestPermission && (await DeviceMotionEvent.requestPermission()) !== "granted") {
+  if (!isSecureContext)
+    throw new Error("browsers give motion only over HTTPS; ask for a link that starts with https");
+  if (!window.DeviceMotionEvent)
+    throw new Error("this browser gives no motion; open the page on your phone");
+  if (
+    DeviceMotionEvent.requestPermission &&
+    (await DeviceMotionEvent.requestPermission()) !== "granted"
+  ) {
     throw new Error("motion was not allowed; close the browser, open this page again and allow it");
   }
 }
@@ -28,7 +33,12 @@ function pocketScreen(stop) {
   const arc = ring();
   let held;
   const release = () => clearTimeout(held);
-  const hold = { onpointerdown: () => (held = setTimeout(stop, HOLD_TO_STOP_MS)), onpointerup: release, onpointerleave: release, onpointercancel: release };
+  const hold = {
+    onpointerdown: () => (held = setTimeout(stop, HOLD_TO_STOP_MS)),
+    onpointerup: release,
+    onpointerleave: release,
+    onpointercancel: release,
+  };
   const element = h(
     "div.pocket",
     title,
@@ -45,7 +55,11 @@ function pocketScreen(stop) {
       fill(advice, capital(text));
       arc.setAttribute("stroke-dasharray", `${1 - left / whole} 1`);
     },
-    draw: (sizes) => trace.setAttribute("points", sizes.map((size, x) => `${x},${Math.max(58 - 2 * size, 1)}`).join(" ")),
+    draw: (sizes) =>
+      trace.setAttribute(
+        "points",
+        sizes.map((size, x) => `${x},${Math.max(58 - 2 * size, 1)}`).join(" "),
+      ),
   };
 }
 
@@ -69,7 +83,12 @@ export async function record(walk) {
     const left = Math.max(Math.ceil(begins - t), 0);
     if (left !== counted) {
       counted = left;
-      view.show(left ? "Into your pocket" : "Walk as you always do", left, POCKETING_S, "Start walking at the long beep.");
+      view.show(
+        left ? "Into your pocket" : "Walk as you always do",
+        left,
+        POCKETING_S,
+        "Start walking at the long beep.",
+      );
       signal(left ? 660 : 990, left ? 0.08 : 0.6);
     }
     if (!left) unsent.push([t, [a.x, a.y, a.z]]);
@@ -82,25 +101,37 @@ export async function record(walk) {
   }
 
   // It may be refused, and is lost whenever the page is hidden.
-  const stayAwake = async () => (wakeLock = await navigator.wakeLock?.request("screen").catch(() => null));
+  const stayAwake = async () =>
+    (wakeLock = await navigator.wakeLock?.request("screen").catch(() => null));
 
   async function send() {
     let [whole, retries] = [0, 0];
     while (!over.signal.aborted) {
-      if (unsent.length < MOST_SAMPLES || retries) await new Promise((wake) => setTimeout(wake, SEND_EVERY_MS));
+      if (unsent.length < MOST_SAMPLES || retries)
+        await new Promise((wake) => setTimeout(wake, SEND_EVERY_MS));
       const batch = unsent.slice(0, MOST_SAMPLES);
       if (!batch.length) {
-        if (performance.now() - heardAt > SILENT_MS) throw new Error("no motion came from this device; use a phone, and keep its screen on");
+        if (performance.now() - heardAt > SILENT_MS)
+          throw new Error("no motion came from this device; use a phone, and keep its screen on");
         continue;
       }
-      const step = await api("POST", "/me/motion", { walk, t: batch.map(([t]) => t), acc: batch.map(([, a]) => a) }).catch((error) => {
+      const step = await api("POST", "/me/motion", {
+        walk,
+        t: batch.map(([t]) => t),
+        acc: batch.map(([, a]) => a),
+      }).catch((error) => {
         if (error.status !== 0 || ++retries > MOST_RETRIES) throw error;
       });
       if (!step) continue;
       if (!step.left_s) return step;
       unsent.splice(0, batch.length);
       [whole, retries] = [Math.max(whole, step.left_s), 0];
-      view.show("Walk as you always do", step.left_s, whole, step.advice || "Three beeps mean that you are done.");
+      view.show(
+        "Walk as you always do",
+        step.left_s,
+        whole,
+        step.advice || "Three beeps mean that you are done.",
+      );
     }
     return null;
   }

@@ -20,7 +20,10 @@ function choosePin(token, consent) {
     }
     return [
       h("h1", "Choose a PIN"),
-      h("p", "It opens the gate when your walk does not. Use 6 to 12 digits, not those of your screen lock, and do not let the browser save it."),
+      h(
+        "p",
+        "It opens the gate when your walk does not. Use 6 to 12 digits, not those of your screen lock, and do not let the browser save it.",
+      ),
       form(accept, newPinFields(), h("button.primary", "Save the PIN")),
     ];
   });
@@ -28,7 +31,12 @@ function choosePin(token, consent) {
 
 function offerPasskey(proof) {
   return screen((done) => [
-    resultCard("good", "key", "Add a passkey?", "Your face or fingerprint then does instead of the PIN. So does your screen lock, for anyone who knows it."),
+    resultCard(
+      "good",
+      "key",
+      "Add a passkey?",
+      "Confirm with your face or fingerprint instead of the PIN. Anyone who knows your screen lock could use it too.",
+    ),
     form(() => addPasskey(proof).then(done), h("button.primary", "Add a passkey")),
     button("quiet", "Not now", done),
   ]);
@@ -37,7 +45,11 @@ function offerPasskey(proof) {
 export async function setUp(token) {
   const invited = await api("POST", "/invitation/check", { token });
   setStep(1);
-  const consent = await askConsent(`Welcome, ${invited.name}`, invited.log_days, "No thanks, I will use a PIN");
+  const consent = await askConsent(
+    `Welcome, ${invited.name}`,
+    invited.log_days,
+    "No thanks, I will use a PIN",
+  );
   setStep(2);
   // Held for the steps below, and dropped if the phone is put away half way through.
   const proof = await choosePin(token, consent);
