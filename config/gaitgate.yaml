@@ -49,6 +49,13 @@ gates:
       open_s: 5          # how long an unlock lasts
       # confirm_s: 8     # the wait for the lock's own word, before a poll and again after it
       # held_open_s: 60  # a door open for longer raises an alert
+    # A second witness, which can only keep the gate shut. See docs/camera.md.
+    # camera:
+    #   url_file: secrets/front-camera.url  # rtsp://... or http://...
+    #   on_failure: keep_shut  # or `ignore`: walks then open the gate unseen
+    #   zone: [0, 0, 1, 1]     # left, top, right, bottom; only walkers who step here count
+    #   delay_s: 0.2           # of the picture; with it, each step's timing is checked too
+    #   snapshots: state/snapshots  # without it, no picture is ever stored
     # generic, mqtt, esphome, zigbee2mqtt, nuki, shelly-gen1, shelly-gen2 or tasmota.
     # See docs/locks.md.
     lock:

@@ -40,7 +40,7 @@ class GateScene:
         self._lost_at = scenario.cameras_lost.get(gate, math.inf)
 
     def picture(self, t: float) -> Picture:
-        return self._view.picture([w for w in self._walkers if t >= w.steps[0]], t)
+        return self._view.picture(self._walkers, t)
 
     def reports(self, start: float) -> Iterator[CameraReport]:
         times = takewhile(lambda t: t < self._lost_at, (n / RATE_HZ for n in count()))

@@ -49,7 +49,8 @@ class View:
 
     def picture(self, walkers: Iterable[Walker], t: float) -> Picture:
         picture = self._empty.copy()
-        for limbs in sorted((w.limbs(t) for w in walkers), key=lambda limbs: -limbs[0][0][1]):
+        figures = [walker.limbs(t) for walker in walkers if t >= walker.steps[0]]
+        for limbs in sorted(figures, key=lambda limbs: -limbs[0][0][1]):
             self._draw(picture, limbs)
         first = self._random.integers(self.size[1])
         return cv2.convertScaleAbs(picture + self._noise[first : first + self.size[1]])

@@ -15,7 +15,7 @@ SKIN = 95
 
 @dataclass(frozen=True)
 class Walker:
-    steps: Doubles  # when each foot lands; before the first and after the last, they stand
+    steps: Doubles  # when each foot lands; they appear at the first, and stand after the last
     start: tuple[float, float]
     heading: float  # degrees from the x axis towards the y axis
     stride_m: float = 1.4
@@ -55,3 +55,17 @@ class Walker:
                 (shoulder, hand, 0.025 * tall, self.coat + 12),
             ]
         return limbs
+
+
+def crossing(
+    at: float,
+    middle: tuple[float, float],
+    heading: float,
+    cadence: float,
+    stride: float,
+    tall: float,
+) -> Walker:
+    """Twenty steps, of which the tenth falls at `middle`."""
+    angle = np.radians(heading)
+    start = middle[0] - 5 * stride * np.cos(angle), middle[1] - 5 * stride * np.sin(angle)
+    return Walker(at + np.arange(21) * 60 / cadence, start, heading, stride, tall)

@@ -11,7 +11,8 @@ from gaitgate.camera.video import Frame, Picture
 
 SAMPLE_EVERY_S = 0.3
 # A median loses whoever covers a pixel for half its span, as a walker coming straight on may.
-SPAN_S = 24.0
+SPAN_S = 48.0
+AHEAD_S = 12.0
 SAMPLES = 17  # in the median; a swaying camera gets the nearest, which span only 5 s
 STEADY_PIXELS = 1.5
 SWAY_COLUMNS = 160
@@ -30,9 +31,9 @@ Placed = tuple[Frame, complex]  # with its sway
 
 
 def scenes(frames: Iterable[Frame], look_ahead: bool) -> Iterator[Scene]:
-    """Looking ahead centres the median on each frame. A live camera cannot wait for that."""
+    """Looking ahead gives even the first frame a background. A live camera cannot wait."""
     renewed = -np.inf
-    for (frame, slid), samples in _with_samples(frames, SPAN_S / 2 * look_ahead):
+    for (frame, slid), samples in _with_samples(frames, AHEAD_S * look_ahead):
         if frame.t - renewed >= SAMPLE_EVERY_S:
             renewed, empty_at = frame.t, slid
             chosen = _choose(samples, frame.t)

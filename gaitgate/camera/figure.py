@@ -52,8 +52,10 @@ class Figure:
         """
         bands = np.sqrt(self.outlines).reshape(len(self.t), BANDS, -1, SIZE[0]).sum(axis=2)
         widths = np.abs(np.fft.rfft(bands)[..., :WAVES]).reshape(len(self.t), -1)
-        line = np.linalg.qr(waves(self.t, 0, ()))[0]
-        widths, dip = (x - line @ (line.T @ x) for x in (widths, self.dip))
+        # The view of someone who comes closer changes too, but slowly.
+        since = (self.t - self.t.mean()) / np.ptp(self.t)
+        trend = np.linalg.qr(np.vander(since, 2 + min(int(np.ptp(self.t) / 3), 8)))[0]
+        widths, dip = (x - trend @ (trend.T @ x) for x in (widths, self.dip))
         both = np.c_[widths / np.linalg.norm(widths), dip / (2 * np.linalg.norm(dip) + 1e-9)]
         times, sizes, _ = np.linalg.svd(both, full_matrices=False)
         return np.asarray((times * sizes)[:, :COMPONENTS])

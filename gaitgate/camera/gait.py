@@ -1,6 +1,7 @@
 """Cadence, stride and height of one pass, each from all of its frames."""
 
 from dataclasses import dataclass, field, replace
+from math import hypot
 
 import numpy as np
 
@@ -13,8 +14,9 @@ from gaitgate.edges.motion.rhythm import fit_step_hz, peak_times, rough_step_hz,
 from gaitgate.edges.motion.series import Doubles
 
 USUAL_FOCAL = 1.2  # in picture widths: a 45° view. Without a calibration, depth rests on this.
+FOCAL_DOUBT = 0.4
 LEAST_REGULARITY = 0.1
-STRIDE_HEIGHTS = (0.3, 1.5)  # whatever falls outside this is not walking
+SHORTEST_STRIDE, LONGEST_STRIDE = 0.3, 1.5  # in heights; beyond them, it is not walking
 RUNNING_SPREAD = 0.015  # in heights
 STRIDE_WAVES = (0.5, 1, 1.5, 2)
 
@@ -64,7 +66,12 @@ def measure_gait(seen: list[Silhouette], frame: Frame, ground: Ground | None) ->
         return None
     centre = complex(columns, rows) / 2
     in_heights = np.c_[(figure.head - centre).real, np.full(len(t), USUAL_FOCAL * columns)]
-    stride, error, _ = _stride(t, in_heights / figure.height[:, None], hz, hz_error, (1,))
+    stride, error, path = _stride(t, in_heights / figure.height[:, None], hz, hz_error, (1,))
+    across, deep = np.ptp(path, axis=0) / np.ptp(t) * 2 / hz
+    if stride < SHORTEST_STRIDE or across > LONGEST_STRIDE:
+        return None
+    # A pixel of the height, and the guess at the lens.
+    error = hypot(error, stride / figure.height.mean(), FOCAL_DOUBT * deep**2 / stride)
     dip = regress(waves(t, hz), figure.dip)[2:]
     bounce = float(np.hypot(*dip))
     # A walker is lowest with their legs apart, and a runner highest.
@@ -78,7 +85,7 @@ def measure_gait(seen: list[Silhouette], frame: Frame, ground: Ground | None) ->
         cadence=60 * hz,
         cadence_error=60 * hz_error,
         stride_heights=stride,
-        stride_heights_error=float(np.hypot(error, stride / figure.height.mean())),  # a pixel
+        stride_heights_error=error,
         height_px=float(figure.height.mean()) * frame.filmed[1] / rows,
         build={"bounce": 2 * bounce} | figure.build(),
         steps=tuple(peak_times(t, beat, hz).tolist()),
@@ -89,14 +96,24 @@ def measure_gait(seen: list[Silhouette], frame: Frame, ground: Ground | None) ->
         tops = (np.array([s.head for s in seen]) - centre).imag / columns
         places = ground.to_ground(np.c_[soles.real, soles.imag])
         metres, error, path = _stride(t, places, hz, hz_error, STRIDE_WAVES)
-        error = float(np.hypot(error, metres * (ground.error_m or 0) / ground.known.std() / 2))
+        metres = _footprint_spacing(places, path, metres)
+        error = hypot(error, metres * (ground.error_m or 0) / ground.known.std() / 2)
         gait = replace(gait, stride_m=metres, stride_m_error=error)
         if (heights := ground.heights(path, tops)) is not None:
             tall = float(np.median(heights)) * (1 + bounce)
             gait = replace(
                 gait, height_m=tall, stride_heights=metres / tall, stride_heights_error=error / tall
             )
-    return gait if STRIDE_HEIGHTS[0] < gait.stride_heights < STRIDE_HEIGHTS[1] else None
+    return gait
+
+
+def _footprint_spacing(places: Doubles, path: Doubles, rough: float) -> float:
+    """Soles dwell where feet are planted, and those places repeat once a stride."""
+    along = places @ (path[-1] - path[0]) / np.linalg.norm(path[-1] - path[0])
+    strides = rough * np.linspace(0.97, 1.03, 241)
+    turns = np.exp(2j * np.pi * along / strides[:, None])
+    bunching = sum(abs((turns**multiple).sum(axis=1)) ** 2 for multiple in (1, 2, 4))
+    return float(strides[np.argmax(bunching)])
 
 
 def _stride(

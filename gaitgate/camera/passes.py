@@ -50,9 +50,13 @@ def _in_full_view(track: Sequence[Silhouette], shape: tuple[int, ...]) -> list[S
         and 0.06 * tall < s.head.real < columns - 0.06 * tall
     ]
     whole = [s for s in inside if s.top > 0 and s.bottom < rows]
-    # A figure that always brushes the border is better measured a little short than not at all.
-    brushing = len(whole) < 0.8 * len(inside) and np.ptp([s.height for s in inside]) < 0.3 * rows
-    return inside if brushing else whole
+    # A figure that keeps brushing the border is better measured a little short than not at all.
+    return inside if len(whole) < 0.8 * len(inside) and not _grows(inside) else whole
+
+
+def _grows(seen: list[Silhouette]) -> bool:
+    short, tall = np.quantile([s.height for s in seen], [0.2, 0.9])
+    return bool(tall > 1.25 * short)
 
 
 def _unbroken(seen: list[Silhouette]) -> Iterator[list[Silhouette]]:

@@ -8,7 +8,7 @@ import numpy as np
 from gaitgate.camera.background import LOGARITHM, Scene
 from gaitgate.camera.video import Picture
 
-LEAST_EDGE = 0.035  # in log brightness per pixel
+LEAST_EDGE = 0.035  # in log brightness per pixel, at 120 rows; larger pictures have softer edges
 NOISE_MARGIN = 3.5  # times the picture's median edge
 OUTLINE_SHARE = 0.25  # of a figure's strong edges, below which an edge is a shadow's
 LEAST_HEIGHT = 0.07  # of the picture
@@ -49,7 +49,8 @@ def find_silhouettes(scene: Scene) -> list[Silhouette]:
     change = cv2.LUT(scene.frame.grey, LOGARITHM) - empty
     change -= np.median(change[::6, ::6])  # the camera's exposure
     edges = _edges(change)
-    least = max(LEAST_EDGE, NOISE_MARGIN * float(np.median(edges[::6, ::6])))
+    noise = NOISE_MARGIN * float(np.median(edges[::6, ::6]))
+    least = max(LEAST_EDGE * (120 / rows) ** 0.5, noise)
     # The background's own edges show through whenever it is a little out of place.
     edges -= 0.6 * cv2.dilate(_edges(empty), _SQUARE)
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(_joined(edges > least))
@@ -84,7 +85,10 @@ def _lowest(mask: Picture, contrast: Picture, bottom: int) -> complex:
     columns = mask[bottom - 1].astype(bool)
     first = max(bottom - 2, 0)
     falls = np.maximum(-np.diff(contrast[first : bottom + 2, columns].sum(axis=1)), 0)
-    return complex(_middle(columns), first + 0.5 + _middle(falls) if falls.any() else bottom)
+    # Both feet may reach into that row. The one that fills it more is the lower.
+    filled = contrast[bottom - 1 : bottom + 1].sum(axis=0) * columns
+    x = _middle((filled / filled.max()) ** 6)
+    return complex(x, first + 0.5 + _middle(falls) if falls.any() else bottom)
 
 
 def _edges(picture: Picture) -> Picture:
@@ -108,7 +112,7 @@ def _figures(boxes: Picture, rows: int) -> list[tuple[list[int], list[int]]]:
         for parts, box in figures:
             left, top, right, bottom = box
             gap, size = max(top - y - height, y - bottom), bottom - top
-            reach = 0.6 * size if y < top else 0
+            reach = 0.8 * size if y < top else 0
             if left < x + width / 2 < right and gap < reach and 0.15 < height / size < 0.75:
                 parts.append(label)
                 box[:] = min(left, x), min(top, y), max(right, x + width), max(bottom, y + height)

@@ -60,10 +60,11 @@ class Witness:
         self._uncounted = report.uncounted
         for walker, steps in report.walkers.items():
             self._steps[walker] = steps
-            self._first_step.setdefault(walker, steps[0])
+            if len(steps) >= LEAST_STEPS:  # with fewer, it may be a shadow
+                self._first_step.setdefault(walker, steps[0])
         for walker in [w for w, steps in self._steps.items() if report.at - steps[-1] > REMEMBER_S]:
-            del self._steps[walker], self._first_step[walker]
-            self._vouched_for.pop(walker, None)
+            for known in (self._steps, self._first_step, self._vouched_for):
+                known.pop(walker, None)
         return []
 
     def testify(self, phone: str, felt: Sequence[float]) -> Testimony:
@@ -133,7 +134,8 @@ class Witness:
     def _count_heads(self, decision: Decision, now: Moment) -> list[Alert]:
         since = decision.at.steady - CROWD_FROM_S
         spans = [
-            (max(self._first_step[w], since), s[-1] - ABREAST_S) for w, s in self._steps.items()
+            (max(first, since), self._steps[walker][-1] - ABREAST_S)
+            for walker, first in self._first_step.items()
         ]
         crowd = max((sum(a <= start <= b for a, b in spans) for start, _ in spans), default=0)
         admitted = sum(at >= since - TOGETHER_S for at in self._admissions)

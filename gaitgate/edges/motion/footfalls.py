@@ -10,6 +10,7 @@ from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.walking import cadence
 
 KEPT_S = 9.0
+SHUFFLE = 4  # steps; so few are not a walk
 STEPPING = 0.4  # the share of the walk's usual shaking, below which it has stopped
 
 
@@ -20,13 +21,15 @@ def step_times(samples: Samples) -> list[float]:
     gravity = samples.acc.mean(axis=0)
     upward = (samples.acc @ gravity / np.linalg.norm(gravity)).astype(np.float64)
     steps = peak_times(samples.t, upward, rate / 60)
-    bounds = np.searchsorted(samples.t, [steps - 30 / rate, steps + 30 / rate]).T
+    # Over a whole stride, since a pocket feels its own leg's step far more than the other's.
+    bounds = np.searchsorted(samples.t, [steps - 60 / rate, steps + 60 / rate]).T
     shaking = np.array([upward[start:end].std() if end > start else 0 for start, end in bounds])
     if len(shaking) == 0:
         return []
     # Only the last unbroken run of steps, so that they can be counted.
     stepping = np.flatnonzero(shaking > STEPPING * np.quantile(shaking, 0.75))
-    return list(steps[np.split(stepping, np.flatnonzero(np.diff(stepping) > 1) + 1)[-1]].tolist())
+    runs = np.split(stepping, np.flatnonzero(np.diff(stepping) > 1) + 1)
+    return next((steps[run].tolist() for run in reversed(runs) if len(run) > SHUFFLE), [])
 
 
 class Footfalls:
