@@ -19,7 +19,7 @@ from gaitgate.evaluation import metrics
 from gaitgate.evaluation.metrics import Trial
 
 # `gait` is the paper's pair: cadence and stride.
-FEATURE_SETS = ("gait", "gait+height", "gait+build", "gait+build+height")
+FEATURE_SETS = ("gait", "gait+height", "gait+build", "gait+build+height", "build")
 
 
 class Sample(NamedTuple):
@@ -29,7 +29,9 @@ class Sample(NamedTuple):
 
 def features(gait: Gait, feature_set: str) -> Doubles:
     """In metres where there is a calibration. Sizes vary in proportion, hence the logarithms."""
-    found = [np.log(gait.cadence), np.log(gait.stride_m or gait.stride_heights)]
+    found = []
+    if "gait" in feature_set:
+        found += [np.log(gait.cadence), np.log(gait.stride_m or gait.stride_heights)]
     if "height" in feature_set:
         found.append(np.log(gait.height_m or gait.height_px))
     if "build" in feature_set:
@@ -55,6 +57,7 @@ class Study:
             | metrics.measure(run_trials(enrolled, probes, feature_set, model))
             for feature_set in FEATURE_SETS
             for model in MODELS
+            if "gait" in feature_set or model != "regression"  # which needs a cadence
         ]
 
     def samples(self, scenarios: Collection[str]) -> list[Sample]:
