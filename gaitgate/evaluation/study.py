@@ -54,15 +54,17 @@ def run_study(folder: Path, scorer: Scorer, seconds: int) -> Study:
     templates: dict[str, Template] = {}
     probes: list[tuple[str, Analysis]] = []
     for person, files in find_sessions(folder).items():
-        sessions = [walks for paths in files if (walks := _read(paths, folder, study.left_out))]
+        sessions = [
+            walks for paths in files if (walks := read_session(paths, folder, study.left_out))
+        ]
         if len(sessions) == 1:
             study.left_out.append(f"{person} as an owner: one session, so only tried as a thief")
         elif sessions:
             try:
-                templates[person] = enrol(scorer, _opening(sessions.pop(0)))
+                templates[person] = enrol(scorer, first_minute(sessions.pop(0)))
             except GaitgateError as error:
                 study.left_out.append(f"{person} as an owner: {error}")
-        cuts = [cut for walks in sessions for walk in walks for cut in _cuts(walk, seconds)]
+        cuts = [cut for walks in sessions for walk in walks for cut in unbroken_cuts(walk, seconds)]
         if picks := np.linspace(0, len(cuts) - 1, min(len(cuts), MOST_PROBES)).round().tolist():
             probes += [(person, analyse(scorer, cuts[int(n)])) for n in picks]
             study.rates += [len(cuts[int(n)]) / seconds for n in picks]
@@ -110,7 +112,7 @@ def _is_recording(path: Path) -> bool:
     return not path.is_dir() or (path / "Metadata.csv").exists() or (path / "meta").is_dir()
 
 
-def _read(paths: list[Path], folder: Path, left_out: list[str]) -> list[Samples]:
+def read_session(paths: list[Path], folder: Path, left_out: list[str]) -> list[Samples]:
     walks = []
     for path in paths:
         try:
@@ -120,7 +122,7 @@ def _read(paths: list[Path], folder: Path, left_out: list[str]) -> list[Samples]
     return walks
 
 
-def _opening(walks: list[Samples]) -> Iterator[Samples]:
+def first_minute(walks: list[Samples]) -> Iterator[Samples]:
     left = float(ENROL_SECONDS)
     for walk in walks:
         steps = np.diff(walk.t, prepend=walk.t[0])
@@ -130,7 +132,7 @@ def _opening(walks: list[Samples]) -> Iterator[Samples]:
         left -= elapsed[-1]
 
 
-def _cuts(walk: Samples, seconds: int) -> Iterator[Samples]:
+def unbroken_cuts(walk: Samples, seconds: int) -> Iterator[Samples]:
     for rows in np.split(np.arange(len(walk)), np.flatnonzero(np.diff(walk.t) > LONGEST_GAP) + 1):
         t = walk.t[rows]
         for start in np.arange(t[0], t[-1] - seconds, seconds):
