@@ -36,8 +36,8 @@ def measure(trials: Sequence[Trial]) -> dict[str, Any]:
     if not (own & scored).any() or not (~own & scored).any():
         raise GaitgateError("Error rates need scores of both owners and other people.")
     levels, ranks = np.unique(scores, return_inverse=True)
-    far, frr = _error_curves(ranks, own, np.ones(len(own)))
-    eer, at = _equal_error(far, frr)
+    far, frr = error_curves(ranks, own, np.ones(len(own)))
+    eer, at = equal_error_rate(far, frr)
     threshold = levels[np.clip(at, not scored.all(), len(levels) - 1)]
     # Without verdicts, decisions are taken at the threshold of equal error.
     accepted, accused = scores >= threshold, scored & (scores < threshold)
@@ -75,14 +75,14 @@ def measure(trials: Sequence[Trial]) -> dict[str, Any]:
     }
 
 
-def _error_curves(ranks: Indices, own: Mask, weights: Doubles) -> tuple[Doubles, Doubles]:
+def error_curves(ranks: Indices, own: Mask, weights: Doubles) -> tuple[Doubles, Doubles]:
     """False accepts and false refusals, with the threshold at each score and then above all."""
     owners = np.bincount(ranks + 1, weights * own).cumsum()
     others = np.bincount(ranks + 1, weights * ~own).cumsum()
     return 1 - others / others[-1], owners / owners[-1]
 
 
-def _equal_error(far: Doubles, frr: Doubles) -> tuple[float, int]:
+def equal_error_rate(far: Doubles, frr: Doubles) -> tuple[float, int]:
     at = int(np.abs(far - frr).argmin())
     return float(far[at] + frr[at]) / 2, at
 
@@ -97,7 +97,7 @@ def _bootstrap(ranks: Indices, claimed: Indices, true: Indices, people: int) -> 
         drawn = rng.multinomial(people, np.full(people, 1 / people)).astype(np.float64)
         weights = drawn[claimed] * np.where(own, 1, drawn[true])
         if weights @ own and weights @ ~own:
-            rates.append(_equal_error(*_error_curves(ranks, own, weights))[0])
+            rates.append(equal_error_rate(*error_curves(ranks, own, weights))[0])
     return [float(rate) for rate in np.quantile(rates, [0.025, 0.975])]
 
 
