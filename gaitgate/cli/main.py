@@ -18,6 +18,7 @@ COMMAND_MODULES = [
     "gaitgate.cli.data",
     "gaitgate.cli.calibrate",
     "gaitgate.cli.recordings",
+    "gaitgate.cli.train",
     "gaitgate.cli.camera",
 ]
 

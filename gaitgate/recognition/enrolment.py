@@ -10,7 +10,7 @@ from gaitgate.errors import GaitgateError
 from gaitgate.recognition.evidence import Template
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers.base import Scorer
-from gaitgate.recognition.walks import OVERLAP, examine, weigh
+from gaitgate.recognition.walks import OVERLAP, examine
 from gaitgate.recognition.windows import Floats, Tick, Windower, cut
 
 WANTED_SECONDS = 45.0
@@ -31,7 +31,7 @@ class Enrolment:
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
         self._windower = Windower()
-        self._walking: deque[tuple[Floats, float]] = deque(maxlen=MOST_WINDOWS)
+        self._walking: deque[Floats] = deque(maxlen=MOST_WINDOWS)
         self._seen = 0
         self._sparse = 0
 
@@ -49,7 +49,7 @@ class Enrolment:
         self._sparse += sum(tick.sparse for tick in ticks)
         for second in examine(self._scorer, ticks):
             if second.embedding is not None:
-                self._walking.append((second.embedding, second.regularity))
+                self._walking.append(second.embedding)
 
     def progress(self) -> Progress:
         seconds = len(self._walking) + OVERLAP if self._walking else 0.0
@@ -68,5 +68,4 @@ class Enrolment:
         if not progress.usable:
             found = f"Found only {progress.seconds:.0f} s of walking"
             raise GaitgateError(f"{found}: {progress.advice}.")
-        embeddings, regularity = (np.array(c, np.float32) for c in zip(*self._walking, strict=True))
-        return self._scorer.template(embeddings, weigh(regularity), progress.seconds)
+        return self._scorer.template(np.array(self._walking), progress.seconds)

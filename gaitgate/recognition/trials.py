@@ -3,31 +3,23 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
-
 from gaitgate.recognition.evidence import Evidence, Template
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers.base import Scorer
 from gaitgate.recognition.walks import Moment, Owner, WalkFollower, examine
-from gaitgate.recognition.windows import Floats, Tick, cut
+from gaitgate.recognition.windows import Tick, cut
 
 
 @dataclass(frozen=True, slots=True)
 class Analysis:
     """All that can be known of a recording before it is compared with anyone."""
 
-    embeddings: Floats  # one row for each second of walking; there may be none
     moments: list[Moment]
 
 
 def analyse(scorer: Scorer, samples: Samples) -> Analysis:
-    seconds = examine(scorer, cut(samples) or [Tick(0.0)])
-    rows = [second.embedding for second in seconds if second.embedding is not None]
     follower = WalkFollower(scorer)
-    return Analysis(
-        np.array(rows, np.float32) if rows else np.empty((0, scorer.width), np.float32),
-        [follower.follow(second) for second in seconds],
-    )
+    return Analysis([follower.follow(s) for s in examine(scorer, cut(samples) or [Tick(0.0)])])
 
 
 def judge(

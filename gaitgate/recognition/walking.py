@@ -9,7 +9,7 @@ from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.windows import RATE, WINDOW, Floats, cut, stack
 
 STILL = 0.6  # m/s² of movement over one second, below which nobody is stepping
-LEAST_REGULARITY = 0.3
+LEAST_REGULARITY = 0.2
 STRIDE_SECONDS = (0.78, 1.7)  # a quicker stride is a run
 GRAVITY = (7.0, 14.0)  # m/s²; outside this, the units are wrong or gravity was removed
 
@@ -35,7 +35,7 @@ class Strides:
     def __len__(self) -> int:
         return len(self.period)
 
-    def __getitem__(self, rows: slice) -> "Strides":
+    def __getitem__(self, rows: slice | NDArray[np.intp]) -> "Strides":
         return Strides(self.acc[rows], self.period[rows], self.regularity[rows])
 
 
@@ -44,9 +44,11 @@ def is_moving(windows: Floats) -> NDArray[np.bool_]:
     return np.asarray(windows[:, :, -RATE:].var(axis=2).sum(axis=1) > STILL**2)
 
 
-def find_strides(windows: Floats) -> tuple[NDArray[np.intp], Strides]:
+def find_strides(
+    windows: Floats, moving: NDArray[np.bool_] | None = None
+) -> tuple[NDArray[np.intp], Strides]:
     """The rows of `windows` that hold walking, and their strides."""
-    rows = np.flatnonzero(is_moving(windows))
+    rows = np.flatnonzero(is_moving(windows) if moving is None else moving)
     acc = windows[rows]
     mean = acc.mean(axis=2, keepdims=True)
     period, regularity = _repetition(acc - mean)

@@ -10,8 +10,24 @@ from gaitgate.recognition.walking import find_strides, is_moving
 from gaitgate.recognition.windows import GRID, Floats, Tick, stack
 
 HOLD = 3  # seconds that a verdict outlasts the last step, as someone halts at a gate
-MEMORY = 30  # windows of a walk that count; older ones are dropped
+FADE = 0.97  # each second, so that about the last half minute of a walk counts
+LATEST = 3  # windows that are compared with the earlier walk, which they do not overlap
+LONGEST = 3600.0  # seconds that a walk is ever said to have lasted
 OVERLAP = -float(GRID[0]) - 1  # a walk of n windows lasts n + OVERLAP seconds
+
+_RING = 2 * LATEST
+# From a follower's rows to the sums of its whole walk, its latest windows and its earlier ones.
+_SUMS = [
+    np.array(
+        [
+            [1] * (_RING + 1),
+            [(newest - row) % _RING < LATEST for row in range(_RING)] + [0],
+            [0] * _RING + [1],
+        ],
+        np.float32,
+    )
+    for newest in range(_RING)
+]
 
 REASONS = {
     Verdict.LEGITIMATE: "walks like the owner",
@@ -26,7 +42,7 @@ class Second:
 
     tick: Tick
     moving: bool = False
-    embedding: Floats | None = None  # only if walking
+    embedding: Floats | None = None  # only if walking; the steadier, the longer
     regularity: float = 0.0
 
 
@@ -36,27 +52,27 @@ def examine(scorer: Scorer, ticks: list[Tick]) -> list[Second]:
     filled = [second for second in seconds if second.tick.window is not None]
     if filled:
         windows = stack(ticks)
-        for second, moving in zip(filled, is_moving(windows).tolist(), strict=True):
-            second.moving = moving
-        rows, strides = find_strides(windows)
-        found = zip(rows, scorer.embed(strides), strides.regularity.tolist(), strict=True)
+        moving = is_moving(windows)
+        for second, moves in zip(filled, moving.tolist(), strict=True):
+            second.moving = moves
+        if not moving.any():
+            return seconds
+        rows, strides = find_strides(windows, moving)
+        weighted = scorer.embed(strides) * np.sqrt(strides.regularity)[:, None]
+        found = zip(rows.tolist(), weighted, strides.regularity.tolist(), strict=True)
         for row, embedding, regularity in found:
             filled[row].embedding, filled[row].regularity = embedding, regularity
     return seconds
 
 
-def weigh(regularity: Floats) -> Floats:
-    return regularity
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Moment:
     """The state of a walk, before it is compared with anyone."""
 
     at: float
     walk: int
     idle: str | None  # why there is no walk to judge
-    summary: Floats | None  # of the current walk, or else of the last one
+    summary: Floats | None  # the mean direction of the current walk, or else of the last one
     seconds: float
     steadiness: float
 
@@ -66,23 +82,20 @@ class WalkFollower:
 
     def __init__(self, scorer: Scorer, walk: int = 0) -> None:
         self.walk = walk
+        self.seconds = 0.0  # of the current or the just-ended walk
         self._scorer = scorer
-        self._embeddings: Floats | None = None  # of the current or the just-ended walk
-        self._regularity: Floats = np.empty(0, np.float32)
+        self._rows = np.empty((0, 0), np.float32)  # the newest windows, then the sum of the rest
+        self._count = 0
         self._summary: Floats | None = None
         self._steadiness = 0.0
         self._open = False
         self._halted = False
         self._since_step = 0
 
-    @property
-    def seconds(self) -> float:
-        return 0.0 if self._embeddings is None else len(self._embeddings) + OVERLAP
-
     def template(self) -> Template | None:
-        if self._embeddings is None:
+        if not self._count:
             return None
-        return self._scorer.template(self._embeddings, weigh(self._regularity), self.seconds)
+        return self._scorer.template(self._rows.sum(axis=0, keepdims=True), self.seconds)
 
     def follow(self, second: Second) -> Moment:
         tick = second.tick
@@ -103,17 +116,23 @@ class WalkFollower:
     def _extend(self, embedding: Floats, regularity: float) -> None:
         if self._halted:
             self._end()
-        embeddings, regularities = embedding[None].copy(), np.array([regularity], np.float32)
-        if self._open and self._embeddings is not None:
-            embeddings = np.concatenate([self._embeddings[1 - MEMORY :], embeddings])
-            regularities = np.concatenate([self._regularity[1 - MEMORY :], regularities])
-            if kept := self._scorer.rows_since_change(embeddings, weigh(regularities)):
-                embeddings, regularities = embeddings[-kept:], regularities[-kept:]
-                self.walk += 1
-        self._embeddings, self._regularity = embeddings, regularities
-        self._summary = self._scorer.summarise(embeddings, weigh(regularities))
-        self._steadiness = float(regularities.sum()) / len(regularities)
+        if not self._open:
+            self._rows, self._count = np.zeros((_RING + 1, len(embedding)), np.float32), 0
         self._open, self._halted, self._since_step = True, False, 0
+        rows, newest = self._rows, self._count % _RING
+        if self._count >= _RING:
+            rows[_RING] = FADE * rows[_RING] + rows[newest]
+        rows[newest] = embedding
+        self._count += 1
+        sums = _SUMS[newest] @ rows
+        (whole, _, _), (_, latest, shared), (_, _, earlier) = (sums @ sums.T).tolist()
+        if self._count > _RING + 1 and shared < self._scorer.change * (latest * earlier) ** 0.5:
+            self._end()
+            self._extend(embedding, regularity)
+            return
+        self._summary = sums[0] / (whole**0.5 + 1e-9)
+        self._steadiness += (regularity - self._steadiness) * max(1 / self._count, 1 - FADE)
+        self.seconds = min(self._count + OVERLAP, LONGEST)
 
 
 def _why_idle(second: Second) -> str:
@@ -141,7 +160,9 @@ class Owner:
                 "enrolled with another model; enrol again" if self._enrolled else "not enrolled"
             )
         elif moment.summary is not None:
-            score = self._scorer.score(self._profiles, moment.summary, moment.seconds)
+            score = self._scorer.score(
+                self._profiles, moment.summary, moment.seconds, moment.steadiness
+            )
             if not moment.idle:
                 verdict = self._scorer.decide(score, moment.seconds, moment.steadiness, thief_share)
         return Evidence(

@@ -2,13 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import NormalDist
+from typing import TypeVar
 
 from gaitgate.recognition.evidence import Verdict
+from gaitgate.recognition.windows import Doubles
 
 SECONDS_TO_ADMIT = 4.5
 SECONDS_TO_ACCUSE = 7.5
 STEADY = 0.75  # stairs and crowds make an owner look like someone else, so they accuse nobody
+LEAST_STEADINESS = 0.6  # walking still more raggedly earns a thief no further allowance
+
+Number = TypeVar("Number", float, Doubles)
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,19 +23,29 @@ class Calibration:
 
     slope: float = 1.0
     offset: float = 0.0
+    allowance: float = 0.0  # an unsteady walk is less like anyone's, the owner's and a thief's
     half_seconds: float = 2.0  # a walk this long gives half the evidence of an endless one
-    admit: float = math.inf  # the ratio that 1% of thieves reach at some moment of a long walk
+    admit: float = math.inf  # the ratio that under 1% of thieves reach at any moment of a minute
     spread: float = 1.0  # of thieves' best ratios, which moves `admit` for other shares
     accuse: float = -math.inf
     change: float = -1.0  # the latest strides are another gait if less like the earlier ones
 
-    def log_ratio(self, similarity: float, seconds: float) -> float:
-        return (self.slope * similarity + self.offset) * seconds / (seconds + self.half_seconds)
+    def log_ratio(self, similarity: Number, seconds: Number, unsteadiness: Number) -> Number:
+        endless = self.slope * similarity + self.allowance * unsteadiness + self.offset
+        return endless * seconds / (seconds + self.half_seconds)
 
     def decide(self, score: float, seconds: float, steadiness: float, share: float) -> Verdict:
-        stricter = NormalDist().inv_cdf(0.01) - NormalDist().inv_cdf(share)
-        if seconds >= SECONDS_TO_ADMIT and score >= self.admit + self.spread * stricter:
+        if seconds >= SECONDS_TO_ADMIT and score >= self.admit + self.spread * _stricter(share):
             return Verdict.LEGITIMATE
         if seconds >= SECONDS_TO_ACCUSE and steadiness >= STEADY and score <= self.accuse:
             return Verdict.COUNTERFEIT
         return Verdict.UNDECIDED
+
+
+def unsteadiness(steadiness: float) -> float:
+    return 1 - max(steadiness, LEAST_STEADINESS)
+
+
+@lru_cache(8)
+def _stricter(share: float) -> float:
+    return NormalDist().inv_cdf(0.01) - NormalDist().inv_cdf(share)

@@ -1,8 +1,10 @@
 """Scores by the angle between mean embeddings, which a network in an ONNX file supplies."""
 
 import json
+import math
 import os
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,29 +12,41 @@ import numpy as np
 from gaitgate.errors import GaitgateError
 from gaitgate.recognition.evidence import Verdict
 from gaitgate.recognition.features import FRONT_ENDS
+from gaitgate.recognition.filters import low_pass
 from gaitgate.recognition.scorers.base import Scorer
-from gaitgate.recognition.scorers.calibration import Calibration
+from gaitgate.recognition.scorers.calibration import Calibration, unsteadiness
 from gaitgate.recognition.walking import Strides
 from gaitgate.recognition.windows import Floats
 
-CHUNK = 256  # windows at a time, so that the working arrays stay in the cache
-LATEST = 3  # windows that are compared with the rest of the walk
+CHUNK = 64  # windows at a time, so that the working arrays stay in the cache
+MOST_ROWS = 300  # of an enrolment, that its profile is solved for
+EVENNESS = 0.15  # the ridge of that solution; an endless one would give the plain mean
 
 
 def unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True) + 1e-12))
 
 
+@dataclass(frozen=True, slots=True)
+class About:
+    """What a model file says of itself."""
+
+    scorer: str
+    model: str
+    width: int
+    filter: str = "none"
+    cutoff_hz: float = 5.0
+
+    def features(self, strides: Strides) -> Floats:
+        return FRONT_ENDS[self.scorer](low_pass(strides, self.filter, self.cutoff_hz))
+
+
 class NetworkScorer(Scorer):
     def __init__(
-        self,
-        name: str,
-        model: str,
-        network: Callable[[Floats], Floats],
-        width: int,
-        calibration: Calibration,
+        self, about: About, network: Callable[[Floats], Floats], calibration: Calibration
     ) -> None:
-        self.name, self.model, self.width, self.calibration = name, model, width, calibration
+        self.name, self.model, self.width = about.scorer, about.model, about.width
+        self.about, self.calibration, self.change = about, calibration, calibration.change
         self._network = network
 
     @classmethod
@@ -45,39 +59,36 @@ class NetworkScorer(Scorer):
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-            about = json.loads(session.get_modelmeta().custom_metadata_map["gaitgate"])
+            notes = session.get_modelmeta().custom_metadata_map
+            about = About(**json.loads(notes["about"]))
+            calibration = Calibration(**json.loads(notes["calibration"]))
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise GaitgateError(f"{path} is not a model from `gaitgate train`: {error}") from error
-        return cls(
-            about["scorer"],
-            about["model"],
-            lambda features: session.run(None, {"features": features})[0],
-            session.get_outputs()[0].shape[1],
-            Calibration(**about["calibration"]),
-        )
+        return cls(about, lambda rows: session.run(None, {"features": rows})[0], calibration)
 
     def embed(self, strides: Strides) -> Floats:
         embeddings = np.empty((len(strides), self.width), np.float32)
         for start in range(0, len(strides), CHUNK):
             rows = slice(start, start + CHUNK)
-            embeddings[rows] = self._network(FRONT_ENDS[self.name](strides[rows]))
+            embeddings[rows] = self._network(self.about.features(strides[rows]))
         return embeddings
 
-    def summarise(self, embeddings: Floats, weights: Floats) -> Floats:
-        return unit(weights @ embeddings)
+    def profile(self, embeddings: Floats) -> Floats:
+        """The direction that suits every window alike, where a mean would favour the commonest."""
+        rows = embeddings[:: len(embeddings) // MOST_ROWS + 1]
+        likeness = rows @ rows.T
+        ridge = EVENNESS * np.trace(likeness) * np.eye(len(rows), dtype=np.float32)
+        return unit(np.linalg.solve(likeness + ridge, np.sqrt(likeness.diagonal())) @ rows)
 
-    def score(self, profiles: Floats, summary: Floats, seconds: float) -> float:
+    def score(self, profiles: Floats, summary: Floats, seconds: float, steadiness: float) -> float:
+        ratio, ragged = self.calibration.log_ratio, unsteadiness(steadiness)
+        ratios = [
+            ratio(similarity, seconds, ragged) for similarity in (profiles @ summary).tolist()
+        ]
         # The owner walks like one of the templates, so the ratios are averaged: a further
         # template gives a thief no further chance.
-        ratios = [self.calibration.log_ratio(s, seconds) for s in (profiles @ summary).tolist()]
-        return ratios[0] if len(ratios) == 1 else float(np.log(np.exp(ratios).mean()))
+        best = float(max(ratios))
+        return best + math.log(sum(math.exp(other - best) for other in ratios) / len(ratios))
 
     def decide(self, score: float, seconds: float, steadiness: float, share: float) -> Verdict:
         return self.calibration.decide(score, seconds, steadiness, share)
-
-    def rows_since_change(self, embeddings: Floats, weights: Floats) -> int | None:
-        if len(embeddings) < 3 * LATEST:
-            return None
-        earlier = self.summarise(embeddings[: -2 * LATEST], weights[: -2 * LATEST])
-        latest = self.summarise(embeddings[-LATEST:], weights[-LATEST:])
-        return 1 if earlier @ latest < self.calibration.change else None

@@ -6,6 +6,7 @@ It learns how the phone sat in the pocket, so it fails once the phone has been p
 import math
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from gaitgate.recognition.evidence import Verdict
 from gaitgate.recognition.scorers.base import Scorer
@@ -15,42 +16,44 @@ from gaitgate.recognition.windows import RATE, Floats
 SMOOTHING = 3  # samples in the moving average
 PEAK_DEVIATIONS = 2  # the paper's k
 LEAST_SECONDS = 5.0
-
-
-def find_peaks(signal: Floats, smoothing: int = SMOOTHING) -> Floats:
-    """Algorithm 1: the local maxima that stand two deviations above the smoothed mean."""
-    smooth = np.convolve(signal, np.full(smoothing, 1 / smoothing), "valid").astype(np.float32)
-    middle = smooth[1:-1]
-    high = middle > smooth.mean() + PEAK_DEVIATIONS * smooth.std()
-    return np.asarray(middle[high & (middle > smooth[:-2]) & (middle > smooth[2:])])
+_STEP = 0.125  # m/s² between the heights at which peaks are counted
+_HEIGHTS = np.arange(-24, 40, _STEP, dtype=np.float32)
 
 
 class PeakPdf(Scorer):
     name = "peak-pdf"
-    model = "peak-pdf-1"
-    width = 3
+    model = "peak-pdf-2"
+    width = len(_HEIGHTS)
 
     def embed(self, strides: Strides) -> Floats:
-        """The newest second of x, so that a walk's rows join up into its signal."""
-        return strides.acc[:, 0, -RATE:]
+        """Algorithm 1: counts the newest second's maxima that stand out of the smoothed window."""
+        gravity = strides.acc.mean(axis=2)  # iOS negates every axis, so its sign is undone
+        sign = np.sign(np.take_along_axis(gravity, np.abs(gravity).argmax(axis=1)[:, None], 1))
+        smooth = sliding_window_view(sign * strides.acc[:, 0], SMOOTHING, axis=1).mean(axis=2)
+        floor = smooth.mean(axis=1) + PEAK_DEVIATIONS * smooth.std(axis=1)
+        before, middle, after = (smooth[:, -RATE - 2 :][:, n : n + RATE] for n in range(3))
+        rows, at = ((middle > floor[:, None]) & (middle > before) & (middle > after)).nonzero()
+        counts = np.zeros((len(strides), self.width), np.float32)
+        np.add.at(counts, (rows, _HEIGHTS[:-1].searchsorted(middle[rows, at] - _STEP / 2)), 1)
+        return counts
 
-    def summarise(self, embeddings: Floats, weights: Floats) -> Floats:
-        return find_peaks(embeddings.ravel())
-
-    def profile(self, embeddings: Floats, weights: Floats) -> Floats:
+    def profile(self, embeddings: Floats) -> Floats:
         """Algorithm 2: the peaks' mean and deviation, and their mean density as the threshold."""
-        peaks = self.summarise(embeddings, weights)
-        if not len(peaks):
-            return np.array([0, 0, 1], np.float32)  # matches nobody
-        mean, deviation = float(peaks.mean()), max(float(peaks.std()), 1e-3)
-        density = np.exp(-0.5 * ((peaks - mean) / deviation) ** 2) / deviation / math.tau**0.5
-        return np.array([mean, deviation, density.mean()], np.float32)
+        counts, profile = embeddings.sum(axis=0), np.zeros(self.width, np.float32)
+        profile[2] = 1  # without peaks, nobody matches
+        if counts.any():
+            shares = counts / counts.sum()
+            mean = shares @ _HEIGHTS
+            deviation = max(math.sqrt(shares @ (_HEIGHTS - mean) ** 2), _STEP)
+            bell = np.exp(-0.5 * ((_HEIGHTS - mean) / deviation) ** 2)
+            profile[:3] = mean, deviation, shares @ bell / deviation / math.tau**0.5
+        return profile
 
-    def score(self, profiles: Floats, summary: Floats, seconds: float) -> float:
+    def score(self, profiles: Floats, summary: Floats, seconds: float, steadiness: float) -> float:
         """Equation 7, less the threshold. The paper leaves "close" open; here it is 1 deviation."""
-        mean, deviation, threshold = profiles.T
-        close = (np.abs(summary[:, None] - mean) < deviation).sum(axis=0)
-        return float((close / max(len(summary), 1) - threshold).max())
+        mean, deviation, threshold = profiles[:, :3].T
+        close = summary @ (np.abs(_HEIGHTS[:, None] - mean) < deviation)
+        return float((close / max(summary.sum(), 1e-9) - threshold).max())
 
     def decide(self, score: float, seconds: float, steadiness: float, share: float) -> Verdict:
         """The paper's own threshold, which knows nothing of `share`."""

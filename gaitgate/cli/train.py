@@ -1,0 +1,98 @@
+"""`gaitgate train`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+# Each scorer's embedding size and loss, unless others are asked for.
+DEFAULTS = {
+    "embedding": (512, "none"),
+    "transformer": (64, "cosface"),
+    "lstm": (64, "cosface"),
+    "fft": (0, "none"),
+    "cadence": (0, "none"),
+}
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("folders", nargs=-1, required=True, type=FOLDER)
+@click.option(
+    "--calibrate",
+    multiple=True,
+    required=True,
+    type=FOLDER,
+    help="Other people, in two sessions or more, who set the thresholds. May be repeated.",
+)
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The .onnx file to write.",
+)
+@click.option("--leave-out", multiple=True, metavar="FOLDER/PERSON", help="May be repeated.")
+@click.option("--scorer", type=click.Choice(list(DEFAULTS)), default="embedding")
+@click.option(
+    "--size",
+    type=click.IntRange(8, 1024),
+    help="Of the embedding.  [default: 512; transformer and lstm: 64]",
+)
+@click.option(
+    "--loss",
+    type=click.Choice(["none", "cosface", "triplet"]),
+    help="[default: none, which fits in closed form; transformer and lstm: cosface]",
+)
+@click.option(
+    "--filter",
+    type=click.Choice(["none", "butterworth", "kalman", "fft"]),
+    default="none",
+    help="A low-pass, which the model then always applies.",
+)
+@click.option("--cutoff-hz", type=click.FloatRange(1, 24), default=5.0, help="Of that filter.")
+@click.option("--epochs", type=click.IntRange(1), default=20)
+@click.option("--steps", type=click.IntRange(1), default=100, help="Batches in an epoch.")
+@click.option(
+    "--patience", type=click.IntRange(1), default=5, help="Epochs without a gain before stopping."
+)
+@click.option(
+    "--folds",
+    type=click.IntRange(0),
+    default=5,
+    help="Validate on this many splits by person, then fit on everyone."
+    " 1 keeps the model of one split; 0 validates nothing.",
+)
+@click.option("--seed", type=click.IntRange(0, 2**32), default=0)
+def train(
+    folders: tuple[Path, ...],
+    calibrate: tuple[Path, ...],
+    out: Path,
+    leave_out: tuple[str, ...],
+    size: int | None,
+    loss: str | None,
+    **options: Any,
+) -> None:
+    """Train a model on your own recordings.
+
+    Each of FOLDERS holds PERSON/SESSION/FILE, PERSON/FILE, or files named PERSON__SESSION__N.
+    """
+    from importlib.util import find_spec
+
+    from gaitgate.errors import GaitgateError
+    from gaitgate.training.recipe import Recipe
+
+    scorer = options["scorer"]
+    usual_size, usual_loss = DEFAULTS[scorer]
+    if not usual_size and (size or loss not in (None, "none")):
+        raise GaitgateError(f"The {scorer} scorer has no network, so it takes no size or loss.")
+    if out.suffix != ".onnx" or not out.parent.is_dir():
+        raise GaitgateError("--out must end in .onnx, in a folder that exists.")
+    if not all(map(find_spec, ("torch", "onnx"))):
+        raise GaitgateError("Training needs an extra: install gaitgate[train].")
+    from gaitgate.training import run
+
+    recipe = Recipe(size=size or usual_size, loss=loss or usual_loss, **options)
+    run.train(folders, calibrate, leave_out, recipe, out, lambda line: click.echo(line, err=True))
+
+
+COMMANDS = [train]

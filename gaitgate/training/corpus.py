@@ -1,0 +1,87 @@
+"""Reads folders of recordings, and draws stretches of walking from them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gaitgate.errors import GaitgateError
+from gaitgate.evaluation.study import find_sessions, read_session
+from gaitgate.recognition.samples import Samples
+from gaitgate.recognition.walking import Strides, find_strides
+from gaitgate.recognition.windows import cut, stack
+from gaitgate.training.augment import slow_phone
+from gaitgate.training.recipe import Report
+
+Indices = NDArray[np.intp]
+People = dict[str, list[list[Samples]]]  # FOLDER/PERSON: sessions, each a list of recordings
+
+FEWEST_WINDOWS = 10
+NEARBY = 3  # seconds either side, from which a stretch's windows come
+
+
+def read_people(folder: Path, report: Report) -> People:
+    people, notes = {}, list[str]()
+    for person, files in find_sessions(folder).items():
+        name = f"{folder.resolve().name}/{person}"
+        people[name] = [s for paths in files if (s := read_session(paths, folder, notes))]
+    for note in notes[:5]:
+        report(f"Left out: {note}")
+    if not any(people.values()):
+        layouts = "PERSON/SESSION/FILE, PERSON/FILE or PERSON__SESSION__N.csv"
+        raise GaitgateError(f"{folder}: found no usable recordings laid out as {layouts}.")
+    report(f"{folder}: {len(people)} people, {len(notes)} files left out")
+    return people
+
+
+@dataclass(frozen=True, slots=True)
+class Corpus:
+    """Windows of walking, in order of person, recording and time."""
+
+    names: list[str]
+    strides: Strides
+    person: Indices
+    recording: Indices
+    copied: NDArray[np.bool_]  # the same walk again, as a slow phone would have sent it
+
+    @classmethod
+    def of(cls, people: People, rng: np.random.Generator) -> "Corpus":
+        names: list[str] = []
+        parts: list[tuple[int, bool, Strides]] = []
+        for name, sessions in people.items():
+            found = [
+                (len(names), copied, find_strides(stack(cut(version)))[1])
+                for walks in sessions
+                for walk in walks
+                for copied, version in ((False, walk), (True, slow_phone(walk, rng)))
+            ]
+            if sum(len(strides) for _, copied, strides in found if not copied) >= FEWEST_WINDOWS:
+                names.append(name)
+                parts += found
+        if not names:
+            raise GaitgateError(f"Nobody's recordings hold {FEWEST_WINDOWS + 3} s of walking.")
+        persons, copies, walks = zip(*parts, strict=True)
+        sizes = [len(walk) for walk in walks]
+        columns = zip(*((w.acc, w.period, w.regularity) for w in walks), strict=True)
+        return cls(
+            names,
+            Strides(*map(np.concatenate, columns)),
+            np.repeat(persons, sizes),
+            np.repeat(np.arange(len(walks)), sizes),
+            np.repeat(copies, sizes),
+        )
+
+    def draw(self, people: Indices, windows: int, rng: np.random.Generator) -> Strides:
+        """For each of `people` in turn, `windows` windows from one moment of one recording."""
+        anchor = rng.integers(*_span(self.person, people))
+        first, end = _span(self.recording, self.recording[anchor])
+        rows = anchor + rng.integers(-NEARBY, NEARBY + 1, (windows, len(people)))
+        return self.strides[rows.clip(first, end - 1).T.ravel()]
+
+    def as_recorded(self, person: int) -> Strides:
+        return self.strides[np.flatnonzero((self.person == person) & ~self.copied)]
+
+
+def _span(ordered: Indices, values: Indices) -> tuple[Indices, Indices]:
+    return ordered.searchsorted(values), ordered.searchsorted(values, "right")

@@ -1,0 +1,88 @@
+"""Fits one network on some people, watching its error on others."""
+
+from copy import deepcopy
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from gaitgate.recognition.scorers.calibration import Calibration
+from gaitgate.recognition.scorers.network import About, NetworkScorer
+from gaitgate.recognition.windows import Floats
+from gaitgate.training.augment import another_day
+from gaitgate.training.corpus import Corpus, Indices
+from gaitgate.training.halves import halves_error
+from gaitgate.training.losses import CosFace, SemiHardTriplet
+from gaitgate.training.networks import Network, build
+from gaitgate.training.recipe import Recipe, Report
+
+STRETCHES = 200  # of each person, for what is fitted in closed form
+POOLED = 3  # windows in such a stretch
+BATCH_PEOPLE = 32  # each is drawn twice
+WATCHED_WINDOWS = 60  # of each person
+LEARNING_RATES = {"embedding": 1e-4, "transformer": 3e-3, "lstm": 3e-3}
+
+
+@dataclass(frozen=True, slots=True)
+class Fit:
+    network: Network
+    epochs: int
+    error: float | None  # on the watched people
+
+
+def fit(corpus: Corpus, recipe: Recipe, people: Indices, watched: Indices, report: Report) -> Fit:
+    """Stops early, and goes back to the best epoch, if anyone is watched."""
+    rng = np.random.default_rng(recipe.seed)
+    torch.manual_seed(recipe.seed)
+    front = About(recipe.scorer, "", 0, recipe.filter, recipe.cutoff_hz)
+
+    def features(of: Indices, windows: int) -> Floats:
+        return front.features(another_day(corpus.draw(of, windows, rng), windows, rng))
+
+    each = STRETCHES if recipe.scorer == "embedding" else STRETCHES // 10
+    drawn = np.array([features(np.full(each, person), POOLED) for person in people])
+    network = build(recipe, drawn.reshape(-1, POOLED, *drawn.shape[2:]), people.repeat(each))
+    del drawn
+    about = About(recipe.scorer, "", network.width, recipe.filter, recipe.cutoff_hz)
+    scorer = NetworkScorer(about, network.embed, Calibration())
+    walks = [corpus.as_recorded(person) for person in watched]
+    walks = [walk[:: len(walk) // WATCHED_WINDOWS + 1] for walk in walks]
+
+    def error() -> float | None:
+        return halves_error([scorer.embed(walk) for walk in walks]) if walks else None
+
+    if recipe.loss == "none":
+        return Fit(network, 0, error())
+    loss = (
+        CosFace(len(corpus.names), network.width) if recipe.loss == "cosface" else SemiHardTriplet()
+    )
+    optimiser = torch.optim.AdamW([{"params": m.parameters()} for m in (network, loss)])
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser,
+        [LEARNING_RATES[recipe.scorer], 1e-2],
+        max(recipe.epochs * recipe.steps, 30),
+        pct_start=0.1,
+    )
+    best = None
+    for epoch in range(1, recipe.epochs + 1):
+        network.train()
+        total = 0.0
+        for _ in range(recipe.steps):
+            batch = rng.permutation(people)[:BATCH_PEOPLE].repeat(2)
+            value = loss(network(torch.from_numpy(features(batch, 1))), torch.from_numpy(batch))
+            optimiser.zero_grad()
+            value.backward()
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0)
+            optimiser.step()
+            schedule.step()
+            total += value.item()
+        found = error()
+        said = "" if found is None else f", EER {found:.1%}"
+        report(f"  epoch {epoch}/{recipe.epochs}: loss {total / recipe.steps:.3f}{said}")
+        if best is None or found is None or best.error is None or found < best.error:
+            best = Fit(deepcopy(network), epoch, found)
+        elif epoch - best.epochs >= recipe.patience:
+            report(f"  stopping early; epoch {best.epochs} was the best")
+            break
+    assert best is not None
+    return best
