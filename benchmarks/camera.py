@@ -1,8 +1,9 @@
-"""The camera's figures: python benchmarks/camera.py speed | rendered | real PASSES.csv"""
+"""The camera's figures: python benchmarks/camera.py speed | rendered | real CSV | strangers FOLDER"""
 
 import csv
 import sys
 import time
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,7 +15,12 @@ from gaitgate.camera.study import Study
 from gaitgate.camera.tables import read_labels
 from gaitgate.camera.video import Footage
 from gaitgate.camera.watch import Watch
+from gaitgate.core.events import CameraReport, Moment
+from gaitgate.core.settings import WitnessRules
+from gaitgate.core.witness import Witness
 from gaitgate.edges.cameras import WHOLE_PICTURE
+from gaitgate.edges.motion.footfalls import KEPT_S, step_times
+from gaitgate.recognition.samples import Samples
 from gaitgate.simulator.camera_view import View
 from gaitgate.simulator.camera_walker import Walker, crossing
 
@@ -80,5 +86,27 @@ def real(passes: str) -> None:
             )
 
 
+def strangers(folder: str) -> None:
+    """How often one person's real steps, seen perfectly, bear out another person's phone."""
+    walks, lots = [], np.random.default_rng(0)
+    for path in sorted(Path(folder).rglob("*__*.npz")):
+        with np.load(path) as file:
+            whole = Samples(file["t"] - file["t"][0], file["acc"].astype(np.float32))
+        for start in (10, 25, 40):
+            part = whole[(whole.t > start) & (whole.t < start + KEPT_S)]
+            if len(part) and len(steps := np.array(step_times(part)) - start) > 13:
+                walks.append(((path.parent, path.name.split("__")[0]), steps))
+    pairs = [(walks[a], walks[b]) for a, b in lots.integers(len(walks), size=(3000, 2))]
+    print(f"{len({person for person, _ in walks})} people")
+    for count, delay_s in product((4, 8, 12), (None, 0)):
+        agreed = []
+        for felt, seen in ((a[1], b[1]) for a, b in pairs if a[0] != b[0]):
+            witness = Witness("gate", WitnessRules(delay_s=delay_s))
+            witness.see(CameraReport("gate", 0, {1: tuple(seen[-count - 1 : -1])}), Moment(0, 0))
+            agreed.append(witness.testify("phone", felt).agrees)
+        print(f"{count} steps seen, delay_s {delay_s}: {np.mean(agreed):.0%}")
+
+
 if __name__ == "__main__":
-    {"speed": speed, "rendered": rendered, "real": real}[sys.argv[1]](*sys.argv[2:])
+    parts = {"speed": speed, "rendered": rendered, "real": real, "strangers": strangers}
+    parts[sys.argv[1]](*sys.argv[2:])

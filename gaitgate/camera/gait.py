@@ -68,7 +68,7 @@ def measure_gait(seen: list[Silhouette], frame: Frame, ground: Ground | None) ->
     in_heights = np.c_[(figure.head - centre).real, np.full(len(t), USUAL_FOCAL * columns)]
     stride, error, path = _stride(t, in_heights / figure.height[:, None], hz, hz_error, (1,))
     across, deep = np.ptp(path, axis=0) / np.ptp(t) * 2 / hz
-    if stride < SHORTEST_STRIDE or across > LONGEST_STRIDE:
+    if stride < SHORTEST_STRIDE or across > LONGEST_STRIDE or deep > 2 * LONGEST_STRIDE:
         return None
     # A pixel of the height, and the guess at the lens.
     error = hypot(error, stride / figure.height.mean(), FOCAL_DOUBT * deep**2 / stride)

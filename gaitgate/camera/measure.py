@@ -19,7 +19,7 @@ def measure(frames: Iterable[Frame], ground: Ground | None = None) -> list[Gait]
         for track in tracker.add(scene.frame.t, find_silhouettes(scene)):
             found += gaits_of(track, scene.frame, ground)
     for unfinished in tracker.tracks.values():
-        found += gaits_of(list(unfinished), scene.frame, ground)
+        found += gaits_of(unfinished, scene.frame, ground)
     return sorted(without_shadows(found), key=lambda gait: gait.start_s)
 
 

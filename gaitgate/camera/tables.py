@@ -77,7 +77,7 @@ def _read(
             raise GaitgateError(f"the column {twice[0]} appears twice; keep one")
         for line, row in numbered_rows(text[header.end :], header):
             where, row = f"{path}, line {line}", [cell.strip() for cell in row]
-            if row == header.names or (row[0].startswith("#") and not any(row[1:])):
+            if row == header.names or (row[0].startswith(("#", "```")) and not any(row[1:])):
                 continue
             cells = dict(zip(names, row, strict=False))
             if any(row[len(names) :]):

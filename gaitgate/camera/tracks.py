@@ -1,23 +1,26 @@
 """Follows silhouettes from frame to frame, by the overlap of their boxes."""
 
-from collections import deque
 from itertools import count
 
 from gaitgate.camera.silhouettes import Silhouette
 
 LOST_AFTER_S = 0.5
-LONGEST_S = 60.0  # of a track; older silhouettes are dropped
+LONGEST_S = 60.0  # of a track; a longer one is ended, and begun anew
 
 
 class Tracker:
     def __init__(self) -> None:
-        self.tracks: dict[int, deque[Silhouette]] = {}
+        self.tracks: dict[int, list[Silhouette]] = {}
         self._numbers = count(1)
 
     def add(self, t: float, seen: list[Silhouette]) -> list[list[Silhouette]]:
         """Takes one frame's silhouettes, and returns the tracks that have ended."""
-        ended = [n for n, track in self.tracks.items() if t - track[-1].t > LOST_AFTER_S]
-        finished = [list(self.tracks.pop(number)) for number in ended]
+        ended = [
+            number
+            for number, track in self.tracks.items()
+            if t - track[-1].t > LOST_AFTER_S or t - track[0].t > LONGEST_S
+        ]
+        finished = [self.tracks.pop(number) for number in ended]
         pairs = [
             (_overlap(track[-1], silhouette), number, index)
             for number, track in self.tracks.items()
@@ -28,10 +31,8 @@ class Tracker:
             track = self.tracks[number]
             if overlap > 0 and index in unclaimed and track[-1].t < t:
                 track.append(unclaimed.pop(index))
-                while t - track[0].t > LONGEST_S:
-                    track.popleft()
         for silhouette in unclaimed.values():
-            self.tracks[next(self._numbers)] = deque([silhouette])
+            self.tracks[next(self._numbers)] = [silhouette]
         return finished
 
 

@@ -18,6 +18,7 @@ from gaitgate.errors import GaitgateError
 WORKING_PIXELS = 320 * 240  # a picture is shrunk by the whole number that brings it nearest this
 MOST_PIXELS = 4096 * 3072
 LEAST_SIDE = 48
+LEAST_RATE_HZ = 8
 MOST_RATE_HZ = 33  # frames beyond these are skipped
 STREAM_TIMEOUT_S = 5
 WAITING_FRAMES = 8
@@ -98,10 +99,14 @@ def read_file(path: Path) -> Iterator[Frame]:
                 yield to_frame(t, read[1])
     if not count:
         raise GaitgateError("the file holds no frame that can be read")
-    # Some formats only estimate their length, and some count frames that were never filmed.
-    if rate > 0 and count < promised and t < 0.98 * promised / rate - 0.5:
+    if count < LEAST_RATE_HZ * t:
+        raise GaitgateError(f"steps cannot be timed at under {LEAST_RATE_HZ} frames a second")
+    whole_s = promised / rate if rate > 0 else 0
+    # Only AVI counts its frames exactly; the rest may count their sound, or frames edited out.
+    slack_s = 0.15 if path.suffix.lower() == ".avi" else 0.5 + 0.02 * whole_s
+    if count < promised and t < whole_s - slack_s:
         raise BrokenVideo(
-            f"the file is truncated or damaged: it ends at {t:.1f} s of {promised / rate:.1f} s"
+            f"the file is truncated or damaged: it holds {t:.1f} s of {whole_s:.1f} s"
         )
 
 

@@ -9,7 +9,7 @@ from gaitgate.camera.gait import Gait
 from gaitgate.camera.measure import gaits_of, without_shadows
 from gaitgate.camera.silhouettes import Silhouette, find_silhouettes
 from gaitgate.camera.tracks import Tracker
-from gaitgate.camera.video import Frame
+from gaitgate.camera.video import LEAST_RATE_HZ, Frame
 from gaitgate.core.events import CameraReport
 from gaitgate.edges.cameras import Zone
 
@@ -19,7 +19,6 @@ RECENT_S = 7.0
 MOVED_WITHIN_S, MOVED_HEIGHTS = 3.0, 0.3
 MOST_WALKERS = 8  # the tallest are measured, and the rest only noted
 BLANK = 2.0  # grey levels of spread; a covered lens shows less
-LEAST_RATE_HZ = 8
 TELLING_FOR_S = 15.0
 
 

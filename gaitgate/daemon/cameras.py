@@ -16,6 +16,7 @@ from gaitgate.edges.cameras import CameraSettings
 from gaitgate.errors import GaitgateError
 
 STUCK_AFTER_S = 30.0
+LEAVE_WITHIN_S = 2.0
 RETRY_S = (1.0, 30.0)  # at first, and at most
 
 log = structlog.get_logger()
@@ -72,7 +73,7 @@ class Camera:
             stderr=DEVNULL,
             start_new_session=True,
         )
-        assert process.stdout
+        assert process.stdin and process.stdout
         self._orders, problem = process.stdin, None
         try:
             with suppress(TimeoutError):
@@ -87,6 +88,9 @@ class Camera:
                 yield CameraReport(self._gate, time.monotonic(), problem="its process has stopped")
         finally:
             self._orders = None
-            with suppress(ProcessLookupError):
+            process.stdin.close()  # its sign to leave
+            try:
+                await asyncio.wait_for(process.wait(), LEAVE_WITHIN_S)
+            except TimeoutError:
                 process.kill()
-            await process.wait()
+                await process.wait()

@@ -14,7 +14,7 @@ from gaitgate.camera.ground import Ground
 from gaitgate.camera.measure import measure
 from gaitgate.camera.video import to_frame
 from gaitgate.cli.main import main
-from gaitgate.edges.motion.rhythm import rough_step_hz
+from gaitgate.edges.motion.rhythm import fit_step_hz, rough_step_hz
 from gaitgate.simulator.camera_view import View
 from gaitgate.simulator.camera_walker import Walker, crossing
 
@@ -88,7 +88,8 @@ def test_what_moves_without_stepping_is_no_pass():
 def test_a_stride_is_not_taken_for_a_step(limp):
     t = np.arange(0, 6, 0.04)
     width = np.cos(2 * np.pi * 2.1 * t) + limp * np.cos(np.pi * 2.1 * t)
-    assert rough_step_hz(t, width[:, None]) == pytest.approx(2.1, rel=0.03)
+    hz, *_ = fit_step_hz(t, width[:, None], rough_step_hz(t, width[:, None]))
+    assert hz == pytest.approx(2.1, rel=0.015)
 
 
 def test_the_quick_median_is_the_median():

@@ -23,10 +23,10 @@ def rough_step_hz(t: Doubles, signals: Doubles) -> float | None:
         return np.interp(lags, np.arange(len(grid)), correlation, right=0)
 
     steps = np.arange(_GRID_HZ / STEP_HZ[1], _GRID_HZ / STEP_HZ[0], 0.25)
-    merit = np.maximum(at(steps), 0) + at(2 * steps) - at(steps / 2) - at(1.5 * steps)
-    best = int(merit.argmax())
-    found = merit[best] > 0 and 0 < best < len(steps) - 1
-    return float(_GRID_HZ / steps[best]) if found else None
+    step, stride = at(steps), at(2 * steps)
+    merit = stride + np.minimum(step, stride).clip(0) - at(steps / 2) - at(1.5 * steps)
+    peaks = merit[1:-1] * (merit[1:-1] >= np.maximum(merit[:-2], merit[2:]))
+    return float(_GRID_HZ / steps[1 + peaks.argmax()]) if peaks.max() > 0 else None
 
 
 def waves(t: Doubles, hz: float, multiples: tuple[float, ...] = (1,)) -> Doubles:
