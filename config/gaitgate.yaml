@@ -37,7 +37,7 @@ receivers:
 gates:
   front:
     outside: porch
-    inside: hall  # optional; with it, the gate tells arriving from leaving
+    inside: hall  # optional, but without it a walk to the door from indoors can open it
     approach:
       enter_dbm: -64    # at the gate; `gaitgate calibrate` sets this and the next
       leave_dbm: -74    # away from it; a phone must be heard this faintly before it arrives

@@ -89,7 +89,7 @@ class Recorder:
             "recognition": config.recognition.model_dump(),
             # Generic receivers and locks, so that playing it live can never open the real gate.
             "receivers": {receiver: {"type": "mqtt"} for receiver in config.receivers},
-            "gates": {g: s.model_dump(exclude={"lock"}) for g, s in config.gates.items()},
+            "gates": {g: s.model_dump(exclude={"lock", "camera"}) for g, s in config.gates.items()},
             "residents": {
                 name: {
                     "templates": templates,

@@ -63,6 +63,8 @@ class World:
 
     def begin(self, now: Moment) -> Iterator[Post]:
         self._start = now
+        for name, receiver in self._site.config.receivers.items():
+            yield Post(f"receiver.{name}", encode_status(name, receiver, online=True))
         for name, lock in self.locks.items():
             yield from (Post(f"lock.{name}", message) for message in lock.boot(now))
 

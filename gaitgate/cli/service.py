@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from gaitgate.cli.admin import actor
-from gaitgate.cli.options import config_option
+from gaitgate.cli.options import EXISTING_FILE, config_option
 from gaitgate.errors import GaitgateError
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -74,7 +74,7 @@ def run(config_file: Path) -> None:
 
 
 @click.command()
-@config_option
+@click.option("--config", "config_file", type=EXISTING_FILE, required=True, help="Its own file.")
 def worker(config_file: Path) -> None:
     """Score a share of the phones for a daemon that has `workers`."""
     import asyncio

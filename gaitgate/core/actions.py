@@ -44,6 +44,7 @@ class AlertKind(StrEnum):
     STOLEN_PHONE = "stolen_phone"
     SUSPENDED = "suspended"
     ENROL_AGAIN = "enrol_again"
+    DAMAGED_DATA = "damaged_data"
     RECEIVER_DEAF = "receiver_deaf"
     UNLOCK_WITHHELD = "unlock_withheld"
     LOCK_UNCONFIRMED = "lock_unconfirmed"

@@ -7,6 +7,7 @@ from gaitgate.recognition.evidence import Template
 
 MINUTES_A_DAY = 24 * 60
 MINUTES_A_WEEK = 7 * MINUTES_A_DAY
+CLOCK_SET_AFTER = 1_735_689_600  # 2025; a machine that boots offline may think it is 1970
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +81,8 @@ class Directory:
 
 
 def _lapse(permission: Permission, wall: float, zone: tzinfo | None) -> str | None:
+    if wall < CLOCK_SET_AFTER and (permission.hours or permission.expires is not None):
+        return "this machine's clock has not been set"
     if permission.starts is not None and wall < permission.starts:
         return "the permission has not started yet"
     if permission.expires is not None and wall >= permission.expires:

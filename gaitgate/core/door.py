@@ -53,6 +53,10 @@ class Door:
         found_open = self.lock is LockState.UNLOCKED
         self._pulse = Pulse(decision, now.steady, now.steady if found_open else None, found_open)
 
+    def note_reachable_again(self) -> None:
+        if self._pulse:
+            self._pulse.relocked = None  # the lock cannot have heard a relock meanwhile
+
     def handle(self, event: DoorEvent, now: Moment) -> list[Action]:
         match event:
             case LockReport():
@@ -145,8 +149,7 @@ class Door:
         self.online = link.online
         if not link.online:
             return [Alert(now, AlertKind.LOCK_OFFLINE, "The lock is offline", self.gate)]
-        if self._pulse:
-            self._pulse.relocked = None  # it cannot have heard a relock while it was away
+        self.note_reachable_again()
         return []
 
     def _without_us(self, message: str, now: Moment) -> Alert:

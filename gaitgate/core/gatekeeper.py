@@ -23,6 +23,7 @@ from gaitgate.core.settings import GateRules
 from gaitgate.core.walks import Walks
 from gaitgate.core.witness import Witness
 from gaitgate.recognition.evidence import Evidence, Verdict
+from gaitgate.recognition.scorers.calibration import SECONDS_TO_ADMIT
 
 STOLEN_ALERT_EVERY_S = 60.0
 SWEEP_EVERY_S = 10.0
@@ -152,11 +153,9 @@ class Gatekeeper:
                 seen.walker,
             )
         decision = self._admit(gate, decision, walker)
-        if decision.outcome is not Outcome.KEPT_SHUT:
-            track.arriving = False  # once for each arrival
-            if phone.failures:
-                phone.failures = 0
-                decision = replace(decision, failures=0)
+        if decision.outcome is not Outcome.KEPT_SHUT and phone.failures:
+            phone.failures = 0
+            decision = replace(decision, failures=0)
         return [decision]
 
     def _withhold(self, gate: Gate, phone: Phone, shut: Decision, relayed: bool) -> list[Action]:
@@ -217,7 +216,8 @@ class Gatekeeper:
                 gate.stolen_heard[phone.name] = now.steady
                 kind, message = AlertKind.STOLEN_PHONE, f"{phone.resident}'s stolen phone is near"
                 yield Alert(now, kind, message, gate.name, phone.resident, phone.name)
-            if not track.decided and gate.presence.at_gate(track, now.steady):
+            track.note_motion(self.walks.fresh(phone.name, now.steady))
+            if gate.presence.at_gate(track, now.steady):
                 gate.attempts.setdefault(phone.name, Attempt(now.steady))
             if phone.name in gate.attempts:
                 yield from self._review(gate, phone.name, now)
@@ -244,14 +244,19 @@ class Gatekeeper:
             elif not attempt.trace:
                 attempt.evidence = evidence
         waited = now.steady - attempt.since
-        if track.near_since is None or waited > gate.presence.rules.approach.patience_s:
+        if track.on_foot is False and not gate.presence.rules.inside:
+            reason = "the phone was not walking when it was first heard, so it may be indoors"
+            shut = self._conclude(gate, phone, None, now)
+            actions: list[Action] = [replace(shut, verdict=Verdict.UNDECIDED, reason=reason)]
+        elif track.near_since is None or waited > gate.presence.rules.approach.patience_s:
             actions = self._give_up(gate, track, phone, now)
         elif gate.presence.at_gate(track, now.steady):
             actions = self._judge(gate, track, phone, now)
         else:
             return []
         if actions:
-            track.decided = track.near_since is not None
+            # One attempt for each arrival: whoever was refused may be inside by now, with a key.
+            track.arriving = False
             del gate.attempts[name]
         return actions
 
@@ -269,8 +274,9 @@ class Gatekeeper:
         decision = replace(
             decision, verdict=Verdict.UNDECIDED, reason=refusal or attempt.doubt or reason
         )
-        # Only a walk that was weighed is a try: a silent phone is nobody's fault.
-        tried = evidence and attempt.trace and evidence.verdict is not Verdict.LEGITIMATE
+        # Only a walk long enough to have passed is a try: a silent phone is nobody's fault.
+        weighed = any(seconds >= SECONDS_TO_ADMIT for seconds, _ in attempt.trace)
+        tried = evidence and weighed and evidence.verdict is not Verdict.LEGITIMATE
         return self._fail(decision, phone) if tried and not refusal else [decision]
 
     def _fail(self, decision: Decision, phone: Phone, *alerts: Alert) -> list[Action]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from statistics import median_low
 
 from gaitgate.core.settings import GateRules
+from gaitgate.recognition.evidence import Evidence
 
 SMOOTHING_S = 2.1  # holds three sightings of the slowest usual beacon, 1 Hz
 SIGHTING_FRESH_S = 2.5
@@ -16,6 +17,7 @@ INSIDE_FRESH_S = 6.0  # longer, since forgetting it would favour opening
 INSIDE_MARGIN_DB = 3.0
 # A phone heard this soon after a receiver starts to listen may have been there all along.
 SETTLE_S = 10.0
+RESTING_S = 1.9  # three seconds of evidence in a row
 
 
 class Level:
@@ -46,9 +48,20 @@ class Track:
     inside: Level = field(default_factory=Level)
     been_far: bool = False
     near_since: float | None = None
-    decided: bool = False  # for as long as it stays near
+    on_foot: bool | None = None  # whether it came into earshot walking, once that is known
+    resting_since: float | None = None
     opened_by_hand: bool = False
     steps: tuple[float, ...] = ()  # only at a gate with a camera
+
+    def note_motion(self, evidence: Evidence | None) -> None:
+        if evidence is None or self.on_foot is not None:
+            return
+        if evidence.walking:
+            self.on_foot = True
+        elif evidence.reason.endswith("not walking"):
+            self.resting_since = self.resting_since or evidence.at
+            if evidence.at - self.resting_since >= RESTING_S:
+                self.on_foot = False
 
 
 class Presence:
@@ -94,7 +107,7 @@ class Presence:
             return track
         track.outside.add(rssi, now)
         if track.outside.dbm < approach.leave_dbm:
-            track.been_far, track.near_since, track.decided = True, None, False
+            track.been_far, track.near_since = True, None
         elif track.outside.dbm >= approach.enter_dbm and track.near_since is None:
             track.near_since = now
             if not track.been_far or now - track.first_heard > approach.arrive_s:

@@ -11,9 +11,11 @@ from gaitgate.edges.admin.residents import list_residents
 from gaitgate.edges.alerts.notifier import Notifier
 from gaitgate.edges.config import Config, GateSettings
 from gaitgate.edges.locks.driver import make_lock
+from gaitgate.edges.mosquitto import acl_is_current
 from gaitgate.edges.mqtt.echo import Echo
 from gaitgate.edges.mqtt.link import Link, credentials
-from gaitgate.edges.mqtt.listening import daemon_is_online
+from gaitgate.edges.mqtt.listening import daemon_is_online, retained
+from gaitgate.edges.proximity.reports import receiver_topics
 from gaitgate.edges.proximity.scanner import probe
 from gaitgate.edges.store.store import Store
 from gaitgate.edges.web.certificates import check_certificate
@@ -33,6 +35,8 @@ def checks(config: Config) -> Iterator[tuple[str, Check]]:
     for name, receiver in config.receivers.items():
         if receiver.type == "bluetooth":
             yield f"receiver {name}", partial(probe, receiver)
+        else:
+            yield f"receiver {name}", partial(_remote_receiver, config, name)
     for name, gate in config.gates.items():
         yield f"lock {name}", partial(_lock, name, gate)
         if gate.camera:
@@ -51,9 +55,12 @@ async def _store(config: Config) -> str:
     with Store(config.store) as store:
         if (damage := store.db.value("PRAGMA quick_check(1)")) != "ok":
             raise GaitgateError(f"{config.store.path} is damaged ({damage}); restore a backup")
-        store.changes(0)  # decrypts everything
-        with store.db.writing():
-            residents = list_residents(store)
+        store.load("true")  # decrypts everything
+        store.seen_walks()
+        store.touch()  # proves that it can be written
+        residents = list_residents(store)
+        if not acl_is_current(config, store):
+            raise GaitgateError("Mosquitto's ACL is out of date; run `gaitgate login sync`")
     model = await _model(config)
     waiting = sum(r.must_enrol(model) and not r.revoked for r in residents)
     return f"residents: {len(residents)}, of whom {waiting} must enrol"
@@ -78,6 +85,16 @@ async def _broker(config: Config) -> str:
                 raise GaitgateError(f"a message on {echo.topic} did not come back; check the ACL")
             await asyncio.sleep(0.01)
     return f"{where} accepts the daemon's login"
+
+
+async def _remote_receiver(config: Config, name: str) -> str:
+    _, (_, topic) = receiver_topics(name, config.receivers[name])
+    status = await retained(config.broker, credentials(config.broker.tools), topic)
+    if status == b"online":
+        return "online"
+    if status or any(gate.inside == name for gate in config.gates.values()):
+        raise GaitgateError(f"not online, by {topic}; check its power, settings and login")
+    return f"nothing is known of it yet: no status on {topic}"
 
 
 async def _lock(name: str, gate: GateSettings) -> str:

@@ -11,6 +11,8 @@ from gaitgate.edges.store.database import StoreError
 from gaitgate.edges.store.store import Store
 
 PHONES_A_WRITE = 200  # so that an unlock's own write never waits long
+MOST_PRUNED_S = 4 * 3600  # of the log each hour, so that a clock years ahead cannot wipe it
+MOST_DAMAGE_ALERTS = 20
 
 
 class Chores:
@@ -22,9 +24,9 @@ class Chores:
 
     async def load(self) -> list[Action]:
         """Read everyone in. Alerts if a new model has left anybody without a template."""
-        await self._read_changes()
-        scoring = self._engine.scoring
-        for phone, seen in (await self._ledger.call(Store.seen_walks)).items():
+        damaged, scoring = await self._read_changes(), self._engine.scoring
+        walks = await self._ledger.call(lambda store: store.seen_walks(damaged=damaged))
+        for phone, seen in walks.items():
             scoring.set_seen_walks(phone, seen)
         stranded = sum(
             all(template.model != scoring.scorer.model for template in resident.templates)
@@ -35,16 +37,21 @@ class Chores:
             f"The model has changed, and {stranded} resident(s) must enrol again or confirm a "
             "walk the second way; `gaitgate resident list` names them"
         )
-        return [Alert(clock.now(), AlertKind.ENROL_AGAIN, message)] if stranded else []
+        alerts = [Alert(clock.now(), AlertKind.ENROL_AGAIN, message)] if stranded else []
+        return [*alerts, *_damage_alerts(damaged)]
 
-    async def follow_changes(self) -> None:
-        with suppress(StoreError):  # the ledger has said so, and no unlock passes it meanwhile
-            await self._read_changes()
+    async def follow_changes(self) -> list[Alert]:
+        try:
+            return _damage_alerts(await self._read_changes())
+        except StoreError:
+            return []  # the ledger has said so, and an unlock needs the store too
 
-    async def _read_changes(self) -> None:
+    async def _read_changes(self) -> list[str]:
+        """Returns the residents whose data is damaged."""
         changes = await self._ledger.call(lambda store: store.changes(self._revision))
         self._engine.apply(changes)
         self._revision = changes.revision
+        return changes.damaged
 
     def keep_fingerprints(self, action: Action) -> None:
         """A walk that has been to a gate must be known as a replay after a restart too."""
@@ -68,6 +75,14 @@ class Chores:
 
     async def prune(self) -> None:
         with suppress(StoreError):
-            while not await self._ledger.call(lambda store: store.prune(time.time())):
+            wall = min(time.time(), await self._ledger.call(Store.pruning_due) + MOST_PRUNED_S)
+            while not await self._ledger.call(lambda store: store.prune(wall)):
                 pass
-            self._ledger.problem = None
+
+
+def _damage_alerts(residents: list[str]) -> list[Alert]:
+    message = "Some of a resident's stored data is damaged, and is ignored; run `gaitgate check`"
+    return [
+        Alert(clock.now(), AlertKind.DAMAGED_DATA, message, resident=name)
+        for name in sorted(set(residents))[:MOST_DAMAGE_ALERTS]
+    ]

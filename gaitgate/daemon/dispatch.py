@@ -64,8 +64,9 @@ class Dispatcher:
     async def _admit(self, decided: Decision) -> Decision:
         decision = await self._record(decided)
         if decision.outcome is Outcome.UNLOCKED and (obstacle := self._send(decision)):
-            # The log already says unlocked; the alert below goes beside that entry.
+            # The log already says unlocked, so a second entry under the same id corrects it.
             decision = _kept_shut(decision, obstacle)
+            self._record_soon(decision)
         self._announce(decision)
         if decided.outcome is Outcome.UNLOCKED and decision.outcome is Outcome.KEPT_SHUT:
             withheld = UnlockWithheld(decision.gate, decision.id, decision.reason)

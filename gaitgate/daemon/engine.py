@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from gaitgate.core.actions import Action, Alert, Decision, Outcome, PollLock, Relock
 from gaitgate.core.directory import Directory, Resident
+from gaitgate.core.door import Door
 from gaitgate.core.events import Event, Moment, ReceiverReport, Sighting, StepsFelt
 from gaitgate.core.gatekeeper import Gatekeeper
 from gaitgate.daemon.scoring import Scoring
@@ -34,12 +35,21 @@ class Engine:
         self.beacon_heard: dict[str, float] = {}
         self.receivers_heard: set[str] = set()  # since someone last emptied it
         self.note_advert = self.receivers_heard.add
+        self._spoken: set[str] = set()  # receivers
+        self.config = config
         self.configure(config)
 
     def configure(self, config: Config) -> None:
         """Apply a configuration whole, or raise and change nothing."""
         locks = {name: make_lock(name, gate.lock, gate.door) for name, gate in config.gates.items()}
         self._reports = ReceiverReports(config.receivers, self.beacons, self.note_advert)
+        self._spoken -= {
+            n for n, r in self.config.receivers.items() if r != config.receivers.get(n)
+        }
+        for name, gate in self.gatekeeper.gates.items():
+            # What the old lock last said does not hold for its replacement.
+            if name in config.gates and config.gates[name].lock != self.config.gates[name].lock:
+                gate.door = Door(name, config.gates[name].door)
         self.config, self._locks = config, locks
         self._locks_of: dict[str, list[Lock]] = {}
         for lock in locks.values():
@@ -81,6 +91,8 @@ class Engine:
         actions: list[Action] = []
         for event in events:
             actions += [event] if isinstance(event, Alert) else self.gatekeeper.handle(event, now)
+            if isinstance(event, Sighting | ReceiverReport):
+                self._spoken.add(event.receiver)
             if isinstance(event, Sighting):
                 self.beacon_heard[event.phone] = now.steady
                 if self.gatekeeper.is_arriving(event):
@@ -89,8 +101,16 @@ class Engine:
 
     def set_connected(self, connected: bool, now: Moment) -> list[Action]:
         """Receivers that report through the broker are deaf to us while it is away."""
-        remote = (name for name, r in self.config.receivers.items() if r.type != "bluetooth")
-        return self.handle([ReceiverReport(name, connected) for name in remote], now)
+        for gate in self.gatekeeper.gates.values() if connected else ():
+            gate.door.note_reachable_again()
+        return self.assume_listening(self.config.receivers, connected, now)
+
+    def assume_listening(self, names: Iterable[str], connected: bool, now: Moment) -> list[Action]:
+        """An inner receiver must have spoken first: its silence would count as "not indoors"."""
+        unproven = {gate.inside for gate in self.config.gates.values()} - self._spoken
+        remote = (name for name in names if self.config.receivers[name].type != "bluetooth")
+        reports = [ReceiverReport(name, connected) for name in remote if name not in unproven]
+        return [action for report in reports for action in self.gatekeeper.handle(report, now)]
 
     def tick(self, now: Moment) -> list[Action]:
         evidence = self.scoring.step(now.steady)

@@ -34,6 +34,8 @@ class Ledger:
         except StoreError as error:
             self.problem = str(error)
             self._warnings.say("store_failed", self.problem, problem=self.problem)
+            if not self._waiting:
+                self.write_soon(Store.touch)  # any write will do, to learn when it works again
             raise
 
     def write_soon(self, write: Callable[[Store], object]) -> None:

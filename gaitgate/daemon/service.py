@@ -12,7 +12,7 @@ from typing import Any
 import structlog
 
 from gaitgate.core.actions import Action, Alert
-from gaitgate.core.events import Event, ReceiverReport
+from gaitgate.core.events import Event
 from gaitgate.daemon.cameras import Camera
 from gaitgate.daemon.chores import Chores
 from gaitgate.daemon.dispatch import Dispatcher
@@ -127,11 +127,14 @@ class Service:
             every(TICK_S, self._tick),
             every(ECHO_EVERY_S, self._take_pulse),
             every(CHALLENGE_EVERY_S, self._rotate_challenge),
-            every(STORE_POLL_S, self._chores.follow_changes),
+            every(STORE_POLL_S, self._follow_changes),
             every(NOTE_HEARD_EVERY_S, self._chores.note_heard),
             every(PRUNE_EVERY_S, self._chores.prune),
             systemd.keep_watchdog_quiet(),
         ]
+
+    async def _follow_changes(self) -> None:
+        self.dispatcher.carry_out(await self._chores.follow_changes())
 
     def _on_message(self, message: Message) -> None:
         if message.topic == self._echo.topic:
@@ -258,9 +261,10 @@ class Service:
             for gate in old.gates.keys() - (new.gates if new.alerts.home_assistant else ()):
                 self._link.publish(home_assistant.removal(gate))
         self._introduce()
-        for name, receiver in new.receivers.items():
-            if receiver.type != "bluetooth" and receiver != old.receivers.get(name):
-                self._on_event(ReceiverReport(name, self._link.connected))
+        changed = [name for name, now in new.receivers.items() if now != old.receivers.get(name)]
+        self.dispatcher.carry_out(
+            self.engine.assume_listening(changed, self._link.connected, clock.now())
+        )
         log.info("reloaded")
 
 

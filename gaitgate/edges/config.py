@@ -70,7 +70,13 @@ class Config(Settings):
 
     @model_validator(mode="after")
     def _receivers_exist(self) -> Self:
+        first_at: dict[str, str] = {}
         for name, gate in self.gates.items():
+            if (other := first_at.setdefault(gate.outside, name)) != name:
+                raise ValueError(
+                    f"gates.{name}.outside: {other} has the same receiver, so one approach would "
+                    "open both; give each gate its own"
+                )
             for side, receiver in (("outside", gate.outside), ("inside", gate.inside)):
                 if receiver is not None and receiver not in self.receivers:
                     raise ValueError(

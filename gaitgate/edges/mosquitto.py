@@ -99,6 +99,13 @@ def grant_of(config: Config, login: str) -> Grant | None:
     )
 
 
+def acl_is_current(config: Config, store: Store) -> bool:
+    if config.mosquitto_folder is None:
+        return True
+    path, (services, _) = config.mosquitto_folder / ACL, store.logins()
+    return path.exists() and path.read_text() == acl_text(config, services)
+
+
 def sync_logins(config: Config, store: Store) -> str | None:
     """Bring `mosquitto_folder` up to date. If anything changed, returns what to tell the user."""
     folder = config.mosquitto_folder

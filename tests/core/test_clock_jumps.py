@@ -28,3 +28,12 @@ def test_a_jump_of_the_wall_clock_moves_no_timer(jump_s):
             if isinstance(action, Decision | Relock):
                 happened.append((second, getattr(action, "outcome", "relock")))
     assert happened == [(27, Outcome.UNLOCKED), (35, "relock")]
+
+
+def test_an_unset_clock_lets_no_expired_guest_in():
+    directory = Directory()
+    directory.put(Resident("guest", permissions=(Permission("front", expires=1.8e9),)))
+    directory.put(Resident("owner", permissions=(Permission("front"),)))
+    assert directory.refusal("guest", None, "front", 1.79e9, None) is None
+    assert "clock" in directory.refusal("guest", None, "front", 3600, None)
+    assert directory.refusal("owner", None, "front", 3600, None) is None

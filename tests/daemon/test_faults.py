@@ -181,3 +181,30 @@ async def test_a_walk_is_known_as_a_replay_after_a_restart(home):
     await home.daemon.wait()
     await home.start_daemon()
     assert await home.arrive(OWNER) == ["kept_shut", "replay"]
+
+
+async def test_a_relock_that_fell_in_a_broker_outage_is_sent_again(unopened):
+    unopened.edit(lambda config: config["gates"]["front"].update(door={"open_s": 2}))
+    home = await unopened.open()
+    assert await home.arrive(OWNER) == ["unlocked"]
+    home.broker.stop()
+    await asyncio.sleep(4)
+    home.daemon.send_signal(signal.SIGSTOP)  # so that the lock is the first one back
+    home.broker.start()
+    await until(lambda: home.links["lock.front"].connected)
+    assert not home.lock.locked
+    home.daemon.send_signal(signal.SIGCONT)
+    await until(lambda: home.lock.locked)
+
+
+async def test_one_damaged_row_stops_nobody_else(unopened):
+    unopened.add_resident("other")
+    unopened.cli("enrol", "other", unopened.enrolment, "--consent")
+    with closing(sqlite3.connect(unopened.config.store.path)) as db, db:
+        db.execute("UPDATE templates SET secret = randomblob(99) WHERE resident = 'other'")
+    assert "of other" in await asyncio.to_thread(unopened.cli, "check", code=1)
+    home = await unopened.open()
+    assert [(alert["resident"], alert["detail"]["alert"]) for alert in home.audit("alert")] == [
+        ("other", "damaged_data")
+    ]
+    assert await home.arrive(OWNER) == ["unlocked"]

@@ -100,7 +100,8 @@ def test_a_secret_moved_to_another_resident_does_not_decrypt(store, config, owne
         f"UPDATE {table} SET secret = (SELECT secret FROM {table} WHERE resident = 'thief')"
     )
     with pytest.raises(StoreError, match=r"of owner .*altered"):
-        store.changes(0)
+        store.load("true")
+    assert store.changes(0).damaged == ["owner"]
 
 
 def test_only_a_current_password_of_a_phone_in_good_standing_passes(store, owner):

@@ -23,7 +23,7 @@ from gaitgate.errors import BadMessage
 from gaitgate.recognition.evidence import Evidence, Template
 from gaitgate.recognition.scorers import load_scorer
 
-ORDERS_A_TICK = 10
+ORDERS_A_TICK = 40
 MOST_MOTION_BYTES = 200_000  # waiting to be passed on to one worker
 FINDING_KEPT_S = 300.0
 

@@ -28,6 +28,7 @@ from gaitgate.edges.mqtt.topics import Message
 from gaitgate.errors import BadMessage
 
 NAME_THE_HEARD_EVERY_S = 5.0
+ABANDONED_AFTER_S = 15.0
 CLOCK_DRIFT = 0.001  # the most that two machines' steady clocks are taken to part, each second
 
 log = structlog.get_logger()
@@ -47,7 +48,7 @@ class Worker:
         self._scoring = Scoring(self._config.recognition)
         self._session, self._run = secrets.token_hex(16), ""
         self._orders = self._reports = 0
-        self._reported = self._named = -inf
+        self._reported = self._named = self._ordered = -inf
         self._ahead = 0.0  # the decider's clock less ours, by its latest orders
         self._most_ahead = -inf
 
@@ -85,6 +86,7 @@ class Worker:
             self._start_session()
             return
         self._orders, self._run, scoring = orders.number, orders.run, self._scoring
+        self._ordered = now
         # Orders queue behind motion. So a backlog dates our evidence earlier, never later.
         self._ahead = orders.clock - now
         self._most_ahead = max(self._ahead, self._most_ahead - CLOCK_DRIFT * SAY_SOMETHING_EVERY_S)
@@ -108,6 +110,8 @@ class Worker:
                 self._drop(error)
 
     def _tick(self) -> None:
+        if self._orders and time.monotonic() - self._ordered > ABANDONED_AFTER_S:
+            self._start_session()  # the decider may have given ours to a namesake
         now, scoring = time.monotonic(), self._scoring
         findings = [
             Finding(

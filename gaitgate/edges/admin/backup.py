@@ -84,7 +84,7 @@ def _check(store: Store, backup: Path, despite_tampering: bool) -> None:
         if not faults and not despite_tampering:
             found = store.audit.verify().faults
             faults = [f"in its log, {fault} (see --despite-tampering)" for fault in found]
-        store.changes(0)
+        store.load("true")
         store.seen_walks()
     except GaitgateError as error:
         faults = [str(error).replace(f"{store.settings.path}: ", "")]

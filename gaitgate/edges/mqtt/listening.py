@@ -17,11 +17,15 @@ RETAINED_WITHIN_S = 0.3
 
 
 async def daemon_is_online(broker: BrokerSettings, login: tuple[str, str] | None) -> bool:
+    return await retained(broker, login, topics.STATUS) == payloads.ONLINE.payload
+
+
+async def retained(broker: BrokerSettings, login: tuple[str, str] | None, topic: str) -> bytes:
     heard: list[Message] = []
-    async with Link(broker, login, [topics.STATUS], heard.append) as link:
+    async with Link(broker, login, [topic], heard.append) as link:
         await link.ready()
         await asyncio.sleep(RETAINED_WITHIN_S)
-    return bool(heard) and heard[-1].payload == payloads.ONLINE.payload
+    return heard[-1].payload if heard else b""
 
 
 class PhoneListener:

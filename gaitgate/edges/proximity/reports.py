@@ -131,8 +131,7 @@ class ReceiverReports:
             if spoken := dialect(name, settings):
                 if twin := self._routes.get(spoken.status):
                     raise GaitgateError(
-                        f"receivers '{twin[0]}' and '{name}' are one device; keep one of them, "
-                        "which several gates can share"
+                        f"receivers '{twin[0]}' and '{name}' are one device; keep one of them"
                     )
                 self._routes[spoken.sightings] = self._routes[spoken.status] = (name, spoken)
 

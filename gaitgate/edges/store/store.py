@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from typing import Any, Self
 
@@ -39,6 +39,7 @@ class Changes:
     residents: list[Resident]  # new or changed, each whole
     removed: list[str]  # never one of `residents`, so the two apply in either order
     lockdown: bool
+    damaged: list[str] = field(default_factory=list)  # residents with a row that was left out
 
 
 def create_store(settings: StoreSettings) -> None:
@@ -101,17 +102,25 @@ class Store:
             return Changes(revision, [], [], bool(lockdown))
         with self.db.reading():
             [(revision, erased_revision, lockdown)] = self.db.rows(state)
-            residents = self.load("revision > ?", since) if since else self.load("true")
+            damaged: list[str] = []
+            chosen = ("revision > ?", since) if since else ("true",)
+            residents = self.load(*chosen, damaged=damaged)
             removed: set[str] = set()
             if erased_revision > since:
                 present = self.db.rows("SELECT name FROM residents")
                 removed = self._delivered.difference(name for (name,) in present)
         self._delivered -= removed
         self._delivered.update(resident.name for resident in residents)
-        return Changes(revision, residents, sorted(removed), bool(lockdown))
+        return Changes(revision, residents, sorted(removed), bool(lockdown), damaged)
 
-    def load(self, where: str, *values: object, templates: bool = True) -> list[Resident]:
-        """The residents whose rows meet an SQL condition."""
+    def load(
+        self, where: str, *values: object, templates: bool = True, damaged: list[str] | None = None
+    ) -> list[Resident]:
+        """The residents whose rows meet an SQL condition.
+
+        A phone or template that does not decrypt is an error, unless `damaged` is given: it is
+        then left out, and its owner is added to that list.
+        """
 
         def theirs(columns: str, table: str) -> list[Any]:
             chosen = f"WHERE resident IN (SELECT name FROM residents WHERE {where})"
@@ -125,7 +134,8 @@ class Store:
             for owner, name, secret, offset, revoked, stolen, failures in theirs(
                 "name, secret, rssi_offset, revoked, stolen, failures", "phones"
             ):
-                plain = self.vault.decrypt(secret, f"phone {name} of {owner}")
+                if not (plain := self._decrypt(secret, f"phone {name} of {owner}", owner, damaged)):
+                    continue
                 key, beacons = _PHONE_SECRET.decode(plain)
                 phones[owner] += (
                     Phone(name, owner, beacons, key, offset, bool(revoked), bool(stolen), failures),
@@ -137,10 +147,20 @@ class Store:
             for owner, number, model, secret, seconds in (
                 theirs("id, model, secret, seconds", "templates") if templates else ()
             ):
-                data = self.vault.decrypt(secret, f"template {number} of {owner} by {model}")
-                walks[owner] += (Template(model, data, seconds),)
+                row = f"template {number} of {owner} by {model}"
+                if data := self._decrypt(secret, row, owner, damaged):
+                    walks[owner] += (Template(model, data, seconds),)
             rows = self.db.rows(f"SELECT name, revoked FROM residents WHERE {where}", *values)
         return [Resident(n, phones[n], permits[n], walks[n], bool(revoked)) for n, revoked in rows]
+
+    def _decrypt(self, secret: bytes, row: str, owner: str, damaged: list[str] | None) -> bytes:
+        try:
+            return self.vault.decrypt(secret, row)
+        except StoreError:
+            if damaged is None:
+                raise
+            damaged.append(owner)
+            return b""
 
     def phone_secret(self, phone: Phone) -> bytes:
         plain = msgspec.msgpack.encode((phone.key, phone.beacons))
@@ -189,7 +209,7 @@ class Store:
             return None
         name = decision.resident or ""
         directory = Directory(lockdown=bool(self.db.value("SELECT lockdown FROM building")))
-        for resident in self.load("name = ?", name, templates=False):
+        for resident in self.load("name = ?", name, templates=False, damaged=[]):
             directory.put(resident)
         return directory.refusal(name, decision.phone, decision.gate, decision.at.wall, zone)
 
@@ -250,14 +270,19 @@ class Store:
             "REPLACE INTO seen_walks SELECT name, ? FROM phones WHERE name = ?", secret, phone
         )
 
-    def seen_walks(self, resident: str | None = None) -> dict[str, bytes]:
+    def seen_walks(
+        self, resident: str | None = None, damaged: list[str] | None = None
+    ) -> dict[str, bytes]:
         """Replay fingerprints by phone: everyone's, or one resident's."""
         rows = self.db.rows(
-            "SELECT phone, seen_walks.secret FROM seen_walks JOIN phones ON name = phone "
+            "SELECT resident, phone, seen_walks.secret FROM seen_walks JOIN phones ON name = phone "
             "WHERE resident = coalesce(?, resident)",
             resident,
         )
-        return {name: self.vault.decrypt(data, f"seen walks of {name}") for name, data in rows}
+        return {
+            name: self._decrypt(data, f"seen walks of {name}", owner, damaged)
+            for owner, name, data in rows
+        }
 
     def logins(self) -> tuple[dict[str, str], dict[str, str]]:
         """Password hashes of the services, and of the phones that may log in."""
@@ -267,6 +292,11 @@ class Store:
     def check_phone_password(self, phone: str, password: str) -> bool:
         rows = phone.isascii() and self.db.rows(f"{_PHONE_LOGINS} AND phones.name = ?", phone)
         return any(passwords.matches(password, known) for _, known in rows or ())
+
+    def pruning_due(self) -> float:
+        """When the oldest entry's retention ends."""
+        oldest: float | None = self.db.value("SELECT wall FROM audit ORDER BY id LIMIT 1")
+        return (oldest or 0) + self.settings.audit_days * DAY_S
 
     def prune(self, wall: float, within_s: float = 0.1) -> bool:
         """Apply the log's retention. False if time ran out first, and another call is due."""
