@@ -90,7 +90,7 @@ def something_happens(dice, now, levels):
             levels[phone, receiver] = dice.choice([-90, -70, -50, -50])
         return Sighting(receiver, phone, levels.get((phone, receiver), -90) + dice.gauss(0, 3))
     if kind == "evidence":
-        verdict = dice.choices(list(Verdict), [10, 1, 5])[0]
+        verdict = dice.choices(list(Verdict), [20, 1, 5])[0]
         at = now.steady - dice.choice([0, 0, 0, 1, 5, 60, -60])
         return Evidence(phone, at, 0, True, verdict, "", 1.0, 10, dice.random() < 0.03)
     if kind == "receiver":
@@ -132,7 +132,7 @@ def test_no_unlock_without_verdict_approach_and_permission_and_each_is_audited(t
                 engine.set_connected(True, now)
                 judge.restart()
             elif luck < 0.002:
-                now = now._replace(wall=dice.choice([0, 1.8e9]) + dice.uniform(0, 1e6))
+                now = now._replace(wall=dice.choice([0, 1.8e9, 1.9e9]) + dice.uniform(0, 1e6))
             elif luck < 0.008:
                 admin_acts(dice, store, config, judge)
             # Late at times, as in the daemon, where the store has the last word.
@@ -140,7 +140,7 @@ def test_no_unlock_without_verdict_approach_and_permission_and_each_is_audited(t
                 changes = store.changes(revision)
                 engine.apply(changes)
                 revision = changes.revision
-            passed = dice.uniform(5, 40) if dice.random() < 0.006 else dice.expovariate(20)
+            passed = dice.uniform(10, 50) if dice.random() < 0.004 else dice.expovariate(12)
             now = Moment(now.steady + passed, now.wall + passed)
             event = something_happens(dice, now, levels)
             judge.note(event, now)

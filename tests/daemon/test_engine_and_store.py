@@ -35,7 +35,7 @@ def open_by_hand(engine):
 
 def entries(config):
     with Store(config.store) as store:
-        return list(log.everything(store, log.Query()))
+        return list(log.everything(store, log.Query()))[::-1]
 
 
 def test_an_inner_receiver_is_deaf_until_it_has_spoken(config):
