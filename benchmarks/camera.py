@@ -1,4 +1,4 @@
-"""The camera's figures: python benchmarks/camera.py speed | rendered | real CSV | strangers FOLDER"""
+"""python benchmarks/camera.py speed | rendered | real PASSES.csv | strangers FOLDER"""
 
 import csv
 import sys
@@ -66,7 +66,11 @@ def rendered() -> None:
 def real(passes: str) -> None:
     """The KTH walking videos, with a table of each pass's first_frame and last_frame."""
     study, sides = Study(read_labels(Path(passes))), ["d1", "d4"]
-    rows = [row for row in csv.DictReader(Path(passes).open()) if row["scenario"] in sides]
+    rows = [
+        row
+        for row in csv.DictReader(Path(passes).read_text().splitlines())
+        if row["scenario"] in sides
+    ]
     samples, found, spreads = study.samples(sides), 0, []
     for file in sorted({row["file"] for row in rows}):
         gaits = [sample.gait for sample in samples if sample.label.video.name == file]
