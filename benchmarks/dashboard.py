@@ -15,15 +15,15 @@ import aiohttp
 import click
 from audit import GATES, fill_log
 
-from gaitgate.core.actions import Alert, AlertKind
-from gaitgate.edges import clock
 from gaitgate.edges.admin import accounts
+from gaitgate.edges.mqtt.link import Link
 from gaitgate.edges.store.store import Store
 from gaitgate.recognition.evidence import Template
 from gaitgate.simulator.brokers import Mosquitto, free_port
 from gaitgate.simulator.live import daemon_process
+from gaitgate.simulator.receivers import encode_sighting
 from gaitgate.simulator.scenario import Scenario, SimulatedResident
-from gaitgate.simulator.site import build_site, move_in
+from gaitgate.simulator.site import Site, build_site, move_in
 
 PASSWORD = accounts.made_up_password()
 REPEATS = 9
@@ -48,7 +48,7 @@ def cpu_s(pid: int) -> float:
     return sum(int(task.read_text().split()[0]) for task in tasks) / 1e9
 
 
-async def measure(http: aiohttp.ClientSession, pid: int, store: Store) -> None:
+async def measure(http: aiohttp.ClientSession, pid: int, site: Site) -> None:
     async def call(method: str, route: str, body: Any = None) -> bytes:
         async with http.request(method, f"/api/{route}", json=body) as answer:
             return await answer.read()
@@ -71,13 +71,19 @@ async def measure(http: aiohttp.ClientSession, pid: int, store: Store) -> None:
     async with http.get("/api/live") as stream:
         await idle("one dashboard")
         delays = []
-        for number in range(20):
-            await asyncio.sleep(0.037 * number)  # at every phase of the daemon's polling
-            start = time.perf_counter()
-            store.record_alert(Alert(clock.now(), AlertKind.INTRUDER, f"<{number}>", "front"))
-            await stream.content.readuntil(f"<{number}>".encode())
-            delays.append(time.perf_counter() - start)
-        print(f"alert to stream, slowest of 20: {max(delays) * 1e3:.0f} ms")
+        async with Link(site.config.broker, None) as receiver:
+            await receiver.ready()
+            for phone in list(site.phones.values())[-20:]:
+                await call("PATCH", f"phones/{phone.name}", {"stolen": True})
+                await asyncio.sleep(2)  # until the stream is calm again
+                start, settings = time.perf_counter(), site.config.receivers["front"]
+                receiver.publish(encode_sighting("front", settings, phone.beacon, -60))
+                while (
+                    f"{phone.name}'s stolen phone".encode() not in await stream.content.readline()
+                ):
+                    assert not stream.content.at_eof()
+                delays.append(time.perf_counter() - start)
+        print(f"stolen phone's beacon to its alert, slowest of 20: {max(delays) * 1e3:.0f} ms")
     for method, route in (("GET", "log.csv"), ("DELETE", "residents/resident-7")):
         start, slow, outcomes = time.perf_counter(), asyncio.create_task(call(method, route)), []
         while not slow.done():
@@ -89,8 +95,9 @@ async def measure(http: aiohttp.ClientSession, pid: int, store: Store) -> None:
 
 
 async def run(folder: Path, count: int, rows: int) -> None:
-    gates = {gate: {"outside": "front"} for gate in GATES}
-    scenario, port = Scenario.model_validate({"gates": gates, "expect": []}), free_port()
+    gates = {gate: {"outside": gate} for gate in GATES}
+    building = {"gates": gates, "receivers": {gate: {"type": "mqtt"} for gate in GATES}}
+    scenario, port = Scenario.model_validate(building | {"expect": []}), free_port()
     with Mosquitto(folder) as broker:
         site = build_site(scenario, folder, broker.settings, port)
         with Store(site.config.store) as store:
@@ -105,7 +112,7 @@ async def run(folder: Path, count: int, rows: int) -> None:
                 daemon_process(site.config_file, broker.settings) as daemon,
                 aiohttp.ClientSession(f"http://localhost:{port}", raise_for_status=True) as http,
             ):
-                await measure(http, daemon.pid, store)
+                await measure(http, daemon.pid, site)
 
 
 @click.command()

@@ -1,6 +1,7 @@
 """The running daemon as the pages see it: who is at which gate, and the two ways to ask for one."""
 
 from asyncio import shield
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -51,6 +52,9 @@ class Reception:
     @property
     def scorer(self) -> Scorer:
         return self._engine.scoring.scorer
+
+    def on_action(self, call: Callable[[], None]) -> None:
+        self._dispatcher.watchers.append(lambda action: call())
 
     def gates(self) -> list[dict[str, Any]]:
         return [

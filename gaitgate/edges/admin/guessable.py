@@ -1,5 +1,6 @@
 """Hashes of what people choose: passwords and PINs. Slow, so never call these in a transaction."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,9 @@ from gaitgate.edges.store.store import Store
 
 if TYPE_CHECKING:
     from argon2 import PasswordHasher
+
+# One thread, so that hashing never takes more than one core, or more than one hash's memory.
+_THREAD = ThreadPoolExecutor(1, "hash")
 
 
 @cache
@@ -22,7 +26,7 @@ def _keyed(store: Store, secret: str) -> bytes:
 
 
 def hashed(store: Store, secret: str) -> str:
-    return _hasher().hash(_keyed(store, secret))
+    return _THREAD.submit(_hasher().hash, _keyed(store, secret)).result()
 
 
 def matches(store: Store, secret: str, known: str | None) -> bool:
@@ -32,6 +36,6 @@ def matches(store: Store, secret: str, known: str | None) -> bool:
         hashed(store, secret)  # so that the time taken does not tell which names exist
         return False
     try:
-        return _hasher().verify(known, _keyed(store, secret))
+        return _THREAD.submit(_hasher().verify, known, _keyed(store, secret)).result()
     except (VerificationError, InvalidHashError):
         return False

@@ -2,7 +2,9 @@
 
 import asyncio
 import io
+import time
 from contextlib import suppress
+from operator import countOf
 from tempfile import TemporaryFile
 from typing import Any
 
@@ -15,13 +17,12 @@ from gaitgate.edges.web.context import Body, Refusal, Site, encode, number, read
 from gaitgate.edges.web.sessions import Call, account_of, endpoint
 from gaitgate.errors import GaitgateError
 
-LOOK_EVERY_S = 0.25
 BEAT_EVERY_S = 5.0  # a page that hears nothing for longer says that it is cut off
-MOST_STREAMS = 50
+MOST_STREAMS = 20  # for each account
 ALERTS_SHOWN = 100
 DECISIONS_SHOWN = 20
 
-STREAMS = web.AppKey("streams", set[asyncio.Task[Any] | None])
+STREAMS = web.AppKey("streams", dict[asyncio.Task[Any] | None, str])
 routes = web.RouteTableDef()
 
 
@@ -62,33 +63,36 @@ async def status(call: Call) -> object:
 @endpoint(routes, "GET", "/api/live", "viewer")
 async def live(call: Call) -> object:
     streams = call.request.app[STREAMS]
-    if len(streams) >= MOST_STREAMS:
-        raise Refusal(429, f"{MOST_STREAMS} dashboards are watching already")
+    if countOf(streams.values(), call.account.name) >= MOST_STREAMS:
+        raise Refusal(429, f"this account has {MOST_STREAMS} dashboards open already")
     headers = {"Content-Type": "text/event-stream", "X-Accel-Buffering": "no"}
     response = web.StreamResponse(headers=headers)
-    streams.add(asyncio.current_task())
+    streams[asyncio.current_task()] = call.account.name
     try:
         await response.prepare(call.request)
         with suppress(ConnectionError, GaitgateError):  # the page learns why as it reconnects
             await _stream(call, response)
     finally:
-        streams.discard(asyncio.current_task())
+        del streams[asyncio.current_task()]
     return response
 
 
 async def _stream(call: Call, response: web.StreamResponse) -> None:
     news: dict[str, Any] = {}
     state: dict[str, Any] = {}
+    beat = time.monotonic()
     while True:
-        for _ in range(round(BEAT_EVERY_S / LOOK_EVERY_S)):
-            if (latest := await call.site.run(_news, news)) is not news:
-                await account_of(call.request)  # one that was just removed learns nothing more
-                await response.write(b"data: %s\n\n" % encode(news := latest))
-            if (latest := _state(call.site)) != state:
-                await response.write(b"data: %s\n\n" % encode(state := latest))
-            await asyncio.sleep(LOOK_EVERY_S)
-        await account_of(call.request)
-        await response.write(b"data: {}\n\n")
+        if (latest := await call.site.run(_news, news)) is not news:
+            await account_of(call.request)  # one that was just removed learns nothing more
+            await response.write(b"data: %s\n\n" % encode(news := latest))
+        if (latest := _state(call.site)) != state:
+            await response.write(b"data: %s\n\n" % encode(state := latest))
+            call.site.pace.stir()
+        if time.monotonic() - beat >= BEAT_EVERY_S:
+            beat = time.monotonic()
+            await account_of(call.request)
+            await response.write(b"data: {}\n\n")
+        await call.site.pace.pause()
 
 
 async def end_streams(app: web.Application) -> None:

@@ -13,6 +13,7 @@ from gaitgate.edges.config import Config
 from gaitgate.edges.mosquitto import sync_logins
 from gaitgate.edges.store.store import Store
 from gaitgate.edges.web.daemon import Daemon
+from gaitgate.edges.web.pace import Pace
 from gaitgate.errors import GaitgateError
 
 MOST_JSON_BYTES = 200_000
@@ -40,6 +41,8 @@ class Site:
         self.daemon = daemon
         self.reception = daemon.reception
         self.bulk = asyncio.Lock()  # imports and exports take one thread between them
+        self.pace = Pace()
+        self.reception.on_action(self.pace.stir)
         self._threads = ThreadPoolExecutor(THREADS, "web")
         self._idle: SimpleQueue[Store] = SimpleQueue()
 

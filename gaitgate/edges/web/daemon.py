@@ -1,5 +1,6 @@
 """What the pages need of the running daemon, which lies further out and cannot be imported."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -35,6 +36,8 @@ class Reception(Protocol):
 
     @property
     def scorer(self) -> Scorer: ...
+
+    def on_action(self, call: Callable[[], None]) -> None: ...
 
     def gates(self) -> list[dict[str, Any]]: ...
 

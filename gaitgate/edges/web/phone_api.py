@@ -2,6 +2,7 @@
 
 import secrets
 from base64 import b64encode
+from contextlib import suppress
 from typing import Any
 
 from aiohttp import web
@@ -23,6 +24,7 @@ from gaitgate.edges.web.proofs import (
     with_passkey,
 )
 from gaitgate.edges.web.residents_api import described, erase_resident
+from gaitgate.errors import GaitgateError
 
 COOKIE_S = 400 * DAY_S  # the longest that browsers allow; each visit renews it
 HISTORY = 100
@@ -119,7 +121,8 @@ async def open_gate(visit: Visit, asked: Opening) -> object:
     )
     decision, learnt = admission.decision, False
     if decision.outcome is not Outcome.KEPT_SHUT:
-        learnt = await visit.site.run(settle, visit.holder, admission.explains, admission.walk)
+        with suppress(GaitgateError):  # the gate is open whatever the store says; alerts stay open
+            learnt = await visit.site.run(settle, visit.holder, admission.explains, admission.walk)
     return {"outcome": decision.outcome, "reason": decision.reason, "learnt": learnt}
 
 

@@ -34,7 +34,7 @@ def make_app(site: Site) -> web.Application:
     app = web.Application(middlewares=[guards.guard])
     app[SITE] = site
     app[sessions.FAILURES] = sessions.Failures()
-    app[building_api.STREAMS] = set()
+    app[building_api.STREAMS] = {}
     app[proofs.CHALLENGES] = Expiring(proofs.CHALLENGE_S)
     app[walks_api.WALKS] = Expiring(LONGEST_S)
     app.on_response_prepare.append(guards.add_headers)

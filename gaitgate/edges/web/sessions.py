@@ -89,6 +89,8 @@ def endpoint(
             if account.role not in (needs, "admin"):
                 raise Refusal(403, "a viewer may watch, but not change or export")
             result = await handler(Call(request, request.app[SITE], account))
+            if method != "GET":
+                request.app[SITE].pace.stir()
             return result if isinstance(result, web.StreamResponse) else reply(result)
 
         table.route(method, path)(checked)

@@ -114,13 +114,13 @@ export function copyable(text) {
 
 /** A walk's evidence over time, from (seconds, score) pairs. The dashes are a score of zero. */
 export function plot(trace, tone) {
-  if (!trace?.length) return null;
+  // If no second of walking was added, it is only an earlier walk's score, repeated.
+  if (!trace?.length || trace.every(([seconds]) => seconds === trace[0][0])) return null;
   const [width, height] = [120, 36];
   const scores = trace.map(([, score]) => score);
   const [low, high] = [Math.min(-1, ...scores), Math.max(1, ...scores)];
   const y = (score) => (2 + ((height - 4) * (high - score)) / (high - low)).toFixed(1);
-  const x = (index) =>
-    (scores.length > 1 ? (width * index) / (scores.length - 1) : width).toFixed(1);
+  const x = (index) => ((width * index) / (scores.length - 1)).toFixed(1);
   const points = scores.map((score, index) => `${x(index)},${y(score)}`).join(" ");
   const [seconds, last] = trace.at(-1);
   return h(
@@ -138,6 +138,8 @@ export function plot(trace, tone) {
 }
 
 let audio;
+// Or an iPhone, which cannot vibrate for a page, is mute when its ringer is off.
+if (navigator.audioSession) navigator.audioSession.type = "playback";
 // Browsers allow sound only from a context that was started by a tap.
 addEventListener("click", () => (audio ??= new AudioContext()).resume(), { capture: true });
 

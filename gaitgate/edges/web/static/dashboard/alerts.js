@@ -46,10 +46,9 @@ export function banners() {
         icon("alert"),
         h(
           "div.grow",
-          h("h2", heading(newest)),
+          h("h2", heading(newest), others.length > 0 && `, and ${others.length} more`),
           h("p", h("time", when(newest.wall)), ` · ${newest.text}`),
         ),
-        others.length > 0 && h("strong", `and ${others.length} more`),
         acknowledgeButton("", newest),
       ),
     building.connected === false &&

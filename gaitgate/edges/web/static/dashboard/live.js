@@ -39,7 +39,8 @@ const setLockdown = (on) =>
   });
 
 function approach({ resident, at_gate, reason, trace, verdict }) {
-  const where = at_gate ? " is at the gate" : " is approaching";
+  const whose = verdict === "counterfeit" ? "'s phone" : "";
+  const where = `${whose} is ${at_gate ? "at the gate" : "approaching"}`;
   return h(
     "div.line",
     h("div.grow", h("p", residentLink(resident), where), h("p.soft", capital(reason))),

@@ -11,7 +11,7 @@ import { residentPage } from "./resident.js";
 import { residentsPage } from "./residents.js";
 import { building, session } from "./state.js";
 
-const SILENCE_MS = 12_000; // the daemon speaks at least every five seconds
+const SILENCE_MS = 15_000; // the daemon speaks about every six seconds
 const RETRY_MS = 2000;
 const TABS = { live: "Live", residents: "Residents", log: "Audit log" };
 const app = document.getElementById("app");

@@ -3,12 +3,12 @@
 import { api } from "../api.js";
 import { h } from "../dom.js";
 import { button, form } from "../widgets.js";
-import { addPasskey, canUsePasskeys, newPin, newPinFields } from "./proof.js";
+import { addPasskey, canUsePasskeys, newPin, newPinFields, prove } from "./proof.js";
 import { resultCard, screen, setStep } from "./screen.js";
 import { issueSettings, showSettings } from "./streaming.js";
 import { askConsent, enrol, testWalk } from "./walks.js";
 
-const PIN_KEPT_MS = 10 * 60_000;
+const PIN_KEPT_MS = 5 * 60_000;
 
 function choosePin(token, consent) {
   return screen((done) => {
@@ -16,7 +16,7 @@ function choosePin(token, consent) {
       const pin = newPin(values);
       await api("POST", "/invitation/accept", { token, pin, consent });
       history.replaceState(null, "", "/me");
-      done({ pin });
+      done(pin);
     }
     return [
       h("h1", "Choose a PIN"),
@@ -29,7 +29,7 @@ function choosePin(token, consent) {
   });
 }
 
-function offerPasskey(proof) {
+function offerPasskey(authorise) {
   return screen((done) => [
     resultCard(
       "good",
@@ -37,7 +37,10 @@ function offerPasskey(proof) {
       "Add a passkey?",
       "Confirm with your face or fingerprint instead of the PIN. Anyone who knows your screen lock could use it too.",
     ),
-    form(() => addPasskey(proof).then(done), h("button.primary", "Add a passkey")),
+    form(
+      () => authorise("Add a passkey", addPasskey).then(done),
+      h("button.primary", "Add a passkey"),
+    ),
     button("quiet", "Not now", done),
   ]);
 }
@@ -51,22 +54,20 @@ export async function setUp(token) {
     "No thanks, I will use a PIN",
   );
   setStep(2);
-  // Held for the steps below, and dropped if the phone is put away half way through.
-  const proof = await choosePin(token, consent);
-  const forget = setTimeout(() => location.reload(), PIN_KEPT_MS);
-  const authorise = (_, act) => act(proof);
-  if (canUsePasskeys) await offerPasskey(proof);
-  if (consent) {
-    setStep(3);
-    const enrolled = await enrol(authorise);
-    setStep(4);
-    if (enrolled) await testWalk(authorise);
-    setStep(5);
-    // New settings would cut off an app that is streaming already.
-    const issued = !(await api("GET", "/me")).has_streamed && (await issueSettings(proof));
-    delete proof.pin;
-    clearTimeout(forget);
-    if (issued) await showSettings(issued);
-  }
-  clearTimeout(forget);
+  let pin = await choosePin(token, consent);
+  // It spares typing in the steps below, but not for a phone that is put away half way through.
+  setTimeout(() => (pin = null), PIN_KEPT_MS);
+  const authorise = (title, act) =>
+    pin ? act({ pin }) : prove({}, { title, verb: "Continue", act });
+  if (canUsePasskeys) await offerPasskey(authorise);
+  if (!consent) return;
+  setStep(3);
+  const enrolled = await enrol(authorise);
+  setStep(4);
+  if (enrolled) await testWalk(authorise);
+  setStep(5);
+  // New settings would cut off an app that is streaming already.
+  if ((await api("GET", "/me")).has_streamed) return;
+  const issued = await authorise("Streaming settings", issueSettings);
+  if (issued) await showSettings(issued);
 }
