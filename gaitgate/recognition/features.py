@@ -44,6 +44,7 @@ def _neighbours(count: int, reach: int) -> NDArray[np.intp]:
 
 
 _TRIADS = _triads(HARMONICS, HARMONICS)
+_TWIST_TRIADS = _triads(_MOTION_HARMONICS, _MOTION_HARMONICS)
 _ENVELOPE_TRIADS = _triads(_ENVELOPE_HARMONICS, 3)
 _ENVELOPE_PAIRS = np.triu_indices(4, 1)
 _MOTION_PAIRS = _neighbours(_MOTION_HARMONICS, _MOTION_HARMONICS)
@@ -117,6 +118,22 @@ def _couplings(waves: Waves) -> Floats:
     return np.concatenate([triads, 1.5 * motion])
 
 
+def _twists(waves: Waves) -> Floats:
+    """Sideways motion against forward. A mirror flips each such term, so they go in pairs."""
+    _, v, x, y = waves[:, :_MOTION_HARMONICS]
+    (vi, xi, yi), (vj, xj, yj) = waves[1:, _TWIST_TRIADS[0]], waves[1:, _TWIST_TRIADS[1]]
+    vk, xk, yk = waves[1:, _TWIST_TRIADS[2]].conj()
+    apart = _TWIST_TRIADS[0] != _TWIST_TRIADS[1]
+    triads = _parts(
+        ((xi * yj - yi * xj) * vk)[apart],
+        (xi * yk - yi * xk) * vj,
+        ((xj * yk - yj * xk) * vi)[apart],
+    )
+    circling = 2 * (x * y.conj()).imag
+    twists = np.concatenate([triads, circling]) * np.tanh(3 * circling[:4, None])
+    return np.asarray(twists.reshape(-1, v.shape[1]))
+
+
 def _alignments(x: Waves, y: Waves, pairs: NDArray[np.intp]) -> Floats:
     """Dot products between level vectors, in which the choice of level axes cancels."""
     a, b = _parts(x), _parts(y)
@@ -161,8 +178,8 @@ def gait(strides: Strides) -> Floats:
     found = _harmonics(np.concatenate([upright, envelopes], axis=1), strides.period)
     waves, sizes = _sizes(found[:4], strides.period)
     rhythm = _rhythm(found[[1, 4, 5, 6], :_ENVELOPE_HARMONICS], envelopes)
-    parts = [0.5 * sizes, _couplings(waves), rhythm, 0.07 * _texture(upright), pace(strides).T]
-    return np.concatenate(parts).T
+    shape = [0.5 * sizes, _couplings(waves), _twists(waves)]
+    return np.concatenate([*shape, rhythm, 0.07 * _texture(upright), pace(strides).T]).T
 
 
 def raw_axes(strides: Strides) -> Floats:

@@ -53,10 +53,11 @@ def calibrate(scorer: NetworkScorer, folders: list[People], report: Report) -> C
     strangers = [looks.similarity[~looks.own & (looks.seconds < 6)] for looks in brief]
     scorer.change = max(float(np.quantile(found, 1 - CHANGES_MISSED)) for found in strangers)
     long = [look(scorer, people, 60) for people in folders]
-    fits = [_regress(brief + long, half_seconds) for half_seconds in (0.5, 1, 2, 4, 8)]
+    pivot = _admitting([looks.best_of_thieves(Calibration(half_seconds=0)) for looks in long])
+    fits = [_regress(brief + long, pivot, half_seconds) for half_seconds in (0.5, 1, 2, 4, 8)]
     found = min(fits, key=lambda fit: fit[0])[1]
     best = [looks.best_of_thieves(found) for looks in long]
-    admit = max(float(np.quantile(ratios, 1 - THIEVES_IN)) for ratios in best)
+    admit = _admitting(best)
     usual = max(float(np.quantile(ratios, 0.9)) for ratios in best)
     deviations = NormalDist().inv_cdf(1 - THIEVES_IN) - NormalDist().inv_cdf(0.9)
     accuse = min(_accusing_ratio(looks, found) for looks in brief)
@@ -107,9 +108,13 @@ def _pieces(walks: list[Samples], seconds: int) -> Iterator[Samples]:
             yield walk[(walk.t >= start) & (walk.t < start + seconds)]
 
 
-def _regress(folders: list[Looks], half_seconds: float) -> tuple[float, Calibration]:
+def _admitting(best: list[Doubles]) -> float:
+    return max(float(np.quantile(of_thieves, 1 - THIEVES_IN)) for of_thieves in best)
+
+
+def _regress(folders: list[Looks], pivot: float, half_seconds: float) -> tuple[float, Calibration]:
     """Logistic regression by Newton's method, with every folder weighing alike."""
-    terms = [Calibration(*unit, half_seconds) for unit in np.eye(3).tolist()]
+    terms = [Calibration(a, b, c, pivot, half_seconds) for a, b, c in np.eye(3).tolist()]
     x = np.hstack([[looks.ratios(term) for term in terms] for looks in folders])
     own = np.concatenate([looks.own for looks in folders])
     weights = np.concatenate(
@@ -122,7 +127,7 @@ def _regress(folders: list[Looks], half_seconds: float) -> tuple[float, Calibrat
         fitted -= np.linalg.solve(bend, x @ (weights * (chance - own)) + 1e-5 * fitted)
     loss = weights @ np.logaddexp(0, (fitted @ x + odds) * np.where(own, -1, 1))
     slope, offset, allowance = fitted.tolist()
-    return float(loss), Calibration(slope, offset, allowance, half_seconds)
+    return float(loss), Calibration(slope, offset, allowance, pivot, half_seconds)
 
 
 def _accusing_ratio(looks: Looks, calibration: Calibration) -> float:

@@ -12,7 +12,7 @@ from gaitgate.recognition.windows import Doubles
 SECONDS_TO_ADMIT = 4.5
 SECONDS_TO_ACCUSE = 7.5
 STEADY = 0.75  # stairs and crowds make an owner look like someone else, so they accuse nobody
-LEAST_STEADINESS = 0.6  # walking still more raggedly earns a thief no further allowance
+LEAST_STEADINESS = 0.6  # a walk that is still more ragged gets no further allowance
 
 Number = TypeVar("Number", float, Doubles)
 
@@ -23,7 +23,8 @@ class Calibration:
 
     slope: float = 1.0
     offset: float = 0.0
-    allowance: float = 0.0  # an unsteady walk is less like anyone's, the owner's and a thief's
+    allowance: float = 0.0  # an unsteady walk says less against its walker
+    pivot: float = 1.0  # the admitting similarity, at which it fades out: limping opens nothing
     half_seconds: float = 2.0  # a walk this long gives half the evidence of an endless one
     admit: float = math.inf  # the ratio that under 1% of thieves reach at any moment of a minute
     spread: float = 1.0  # of thieves' best ratios, which moves `admit` for other shares
@@ -31,7 +32,8 @@ class Calibration:
     change: float = -1.0  # the latest strides are another gait if less like the earlier ones
 
     def log_ratio(self, similarity: Number, seconds: Number, unsteadiness: Number) -> Number:
-        endless = self.slope * similarity + self.allowance * unsteadiness + self.offset
+        allowed = self.allowance * unsteadiness * (self.pivot - similarity)
+        endless = self.slope * similarity + self.offset + allowed
         return endless * seconds / (seconds + self.half_seconds)
 
     def decide(self, score: float, seconds: float, steadiness: float, share: float) -> Verdict:

@@ -19,6 +19,7 @@ from gaitgate.recognition.walking import Strides
 from gaitgate.recognition.windows import Floats
 
 CHUNK = 64  # windows at a time, so that the working arrays stay in the cache
+LEAST_CLOSENESS = 0.35
 MOST_ROWS = 300  # of an enrolment, that its profile is solved for
 EVENNESS = 0.15  # the ridge of that solution; an endless one would give the plain mean
 
@@ -78,7 +79,10 @@ class NetworkScorer(Scorer):
         rows = embeddings[:: len(embeddings) // MOST_ROWS + 1]
         likeness = rows @ rows.T
         ridge = EVENNESS * np.trace(likeness) * np.eye(len(rows), dtype=np.float32)
-        return unit(np.linalg.solve(likeness + ridge, np.sqrt(likeness.diagonal())) @ rows)
+        direction = unit(np.linalg.solve(likeness + ridge, np.sqrt(likeness.diagonal())) @ rows)
+        # Nobody comes as close to a varied enrolment as to an even one, so it is scaled up.
+        closeness = max(float((unit(rows) @ direction).mean()), LEAST_CLOSENESS)
+        return direction * np.float32(closeness**-0.45)
 
     def score(self, profiles: Floats, summary: Floats, seconds: float, steadiness: float) -> float:
         ratio, ragged = self.calibration.log_ratio, unsteadiness(steadiness)
