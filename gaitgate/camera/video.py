@@ -20,6 +20,7 @@ MOST_PIXELS = 4096 * 3072
 LEAST_SIDE = 48
 LEAST_RATE_HZ = 8
 MOST_RATE_HZ = 33  # frames beyond these are skipped
+UNTIMED = (".h264", ".264", ".h265", ".265", ".hevc", ".mjpeg", ".mjpg")
 STREAM_TIMEOUT_S = 5
 WAITING_FRAMES = 8
 
@@ -87,6 +88,10 @@ def read_file(path: Path) -> Iterator[Frame]:
     """Timed by the file's own stamps, from zero."""
     if not path.is_file():
         raise GaitgateError("there is no such file")
+    if path.suffix.lower() in UNTIMED:
+        raise GaitgateError(
+            "this format does not time its frames; put it in an MP4 at its true rate"
+        )
     with _opened(str(path.resolve()), "not a video, or cut off before its index") as capture:
         promised, rate = capture.get(cv2.CAP_PROP_FRAME_COUNT), capture.get(cv2.CAP_PROP_FPS)
         count, t, due = 0, 0.0, 0.0
@@ -102,12 +107,19 @@ def read_file(path: Path) -> Iterator[Frame]:
     if count < LEAST_RATE_HZ * t:
         raise GaitgateError(f"steps cannot be timed at under {LEAST_RATE_HZ} frames a second")
     whole_s = promised / rate if rate > 0 else 0
-    # Only AVI counts its frames exactly; the rest may count their sound, or frames edited out.
+    # Only AVI counts its frames exactly; the rest may guess from the length of their sound.
     slack_s = 0.15 if path.suffix.lower() == ".avi" else 0.5 + 0.02 * whole_s
-    if count < promised and t < whole_s - slack_s:
+    if count < promised and t < whole_s - slack_s and _stored_frames(path) < promised:
         raise BrokenVideo(
             f"the file is truncated or damaged: it holds {t:.1f} s of {whole_s:.1f} s"
         )
+
+
+def _stored_frames(path: Path) -> int:
+    """With those that an edit hides, as when a clip is trimmed on a phone."""
+    with _opened(str(path.resolve()), "it cannot be read again") as capture:
+        capture.set(cv2.CAP_PROP_FORMAT, -1)  # undecoded
+        return sum(iter(capture.grab, False))
 
 
 def read_stream(url: str) -> Iterator[Frame]:
