@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from gaitgate.errors import GaitgateError
 from gaitgate.recognition.enrolment import USABLE_SECONDS
 from gaitgate.recognition.evidence import Evidence, Template, Verdict
-from gaitgate.recognition.replays import ReplayWatch, fingerprints
+from gaitgate.recognition.replays import MOST_BYTES, ReplayWatch, fingerprints
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers.base import Scorer
 from gaitgate.recognition.walks import Owner, WalkFollower, examine
@@ -15,6 +15,7 @@ from gaitgate.recognition.windows import Tick, Windower, stack
 
 @dataclass(slots=True)
 class _Stream:
+    owner: Owner
     follower: WalkFollower
     windower: Windower = field(default_factory=Windower)
     watch: ReplayWatch = field(default_factory=ReplayWatch)
@@ -29,19 +30,20 @@ class Recogniser:
         self.scorer = scorer
         self.thief_share = thief_share
         self._catch_replays = catch_replays
-        self._nobody = Owner(scorer, [])
-        self._owners: dict[str, Owner] = {}
+        self._templates: dict[str, list[Template]] = {}  # unpacked only while the phone streams
         self._streams: dict[str, _Stream] = {}
         self._next_walk: dict[str, int] = {}  # so that no number returns after an interruption
         self._seen: dict[str, bytearray] = {}
         self._due: dict[str, _Stream] = {}
 
     def set_templates(self, phone: str, templates: Iterable[Template]) -> None:
-        self._owners[phone] = Owner(self.scorer, list(templates))
+        self._templates[phone] = list(templates)
+        if stream := self._streams.get(phone):
+            stream.owner = Owner(self.scorer, self._templates[phone])
 
     def forget(self, phone: str) -> None:
         self.interrupt(phone)
-        self._owners.pop(phone, None)
+        self._templates.pop(phone, None)
         self._next_walk.pop(phone, None)
         self._seen.pop(phone, None)
 
@@ -56,29 +58,33 @@ class Recogniser:
         stream = self._streams.get(phone)
         if stream is None:
             follower = WalkFollower(self.scorer, self._next_walk.get(phone, 0))
-            stream = self._streams[phone] = _Stream(follower)
+            owner = Owner(self.scorer, self._templates.get(phone, []))
+            stream = self._streams[phone] = _Stream(owner, follower)
         if stream.windower.add(samples):
             self._due[phone] = stream
 
     def step(self) -> list[Evidence]:
         """One piece of evidence for each new second of each phone, in time order for each."""
+        if not self._due:
+            return []
         due, self._due = self._due, {}
         work = [(phone, s, tick) for phone, s in due.items() for tick in s.windower.take()]
         seconds = examine(self.scorer, [tick for _, _, tick in work])
+        moving = [second.tick for second in seconds if second.moving and self._catch_replays]
+        marks = iter(fingerprints(stack(moving)))
         evidence = []
-        for (phone, stream, _), second in zip(work, seconds, strict=True):
-            owner = self._owners.get(phone, self._nobody)
-            evidence.append(owner.judge(phone, stream.follower.follow(second), self.thief_share))
-        if self._catch_replays:
-            prints = iter(fingerprints(stack([s.tick for s in seconds if s.moving])))
-            for row, ((_, stream, tick), second) in enumerate(zip(work, seconds, strict=True)):
-                mark = next(prints) if second.moving else None
-                evidence[row] = self._screen(evidence[row], stream.watch, tick, mark)
+        for (phone, stream, tick), second in zip(work, seconds, strict=True):
+            found = stream.owner.judge(phone, stream.follower.follow(second), self.thief_share)
+            if self._catch_replays:
+                mark = next(marks) if second.moving else None
+                found = self._screen(found, stream.watch, tick, mark)
+            evidence.append(found)
         return evidence
 
     def _screen(
         self, found: Evidence, watch: ReplayWatch, tick: Tick, mark: bytes | None
     ) -> Evidence:
+        """Holds a replay back, and remembers any other walking that could one day be admitted."""
         seen = self._seen.setdefault(found.phone, bytearray())
         owner = found.verdict is Verdict.LEGITIMATE
         watch.check(seen, tick.window, found.walk if found.walking else None, owner)
@@ -103,4 +109,4 @@ class Recogniser:
         return bytes(self._seen.get(phone, b""))
 
     def set_seen_walks(self, phone: str, data: bytes) -> None:
-        self._seen[phone] = bytearray(data)
+        self._seen[phone] = bytearray(data[-MOST_BYTES:])

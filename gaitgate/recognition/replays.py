@@ -6,37 +6,44 @@ can be rebuilt from it.
 """
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
-from gaitgate.recognition.windows import RATE, WINDOW, Floats
+from gaitgate.recognition.windows import RATE, WINDOW, Doubles, Floats
 
 MOST_BYTES = 4000  # for each phone: its last 13 minutes of walking
 SAME = 0.085  # a mismatch below this share of the signal is a replay
 DOUBTFUL = 0.125  # below this, the verdict waits for the next second
-CHECK_EVERY = 12  # seconds, once a walk has been cleared
+CHECK_EVERY = 30  # seconds, once a walk has been cleared
 
 _STEP = 10  # grid points between bytes
 _LAG = 6  # grid points either side
 _MARGIN = 11  # grid points that the lag and the smoothing need
 _LENGTH = (WINDOW + RATE - 2 * _MARGIN) // _STEP  # bytes that two windows span
 _PHASES = 30  # a replay's grid may fall anywhere between two bytes
+_FINALISTS = 16  # places that a search at every third phase passes on to one at every phase
 _LEVELS = 16  # for each m/s²
 
 
-def _smoother(points: np.ndarray, length: int) -> Floats:
-    """Reads a smoothed signal just before and just after each of `points`."""
-    both = np.concatenate([points - _LAG, points + _LAG])
-    weights = np.exp(-0.5 * ((np.arange(length)[:, None] - both) / 2) ** 2)
+def _smoother(points: Doubles, length: int) -> Floats:
+    """From a signal of `length` to its smoothed values at `points`."""
+    weights = np.exp(-0.5 * ((np.arange(length)[:, None] - points) / 2) ** 2)
     weights[weights < 1e-6] = 0  # denormal numbers are slow
     return np.asarray(weights / weights.sum(axis=0), np.float32)
 
 
-_STORED = _smoother(np.arange(WINDOW - _MARGIN, _MARGIN - 1, -_STEP)[::-1], WINDOW)
-_FINE = _smoother(_MARGIN + np.arange(_LENGTH * _PHASES) * _STEP / _PHASES, WINDOW + RATE)
+_EITHER_SIDE = np.array([[-_LAG], [_LAG]], float)
+_POINTS = np.arange(WINDOW - _MARGIN, _MARGIN - 1, -_STEP)[::-1]
+_STORED = _smoother((_POINTS + _EITHER_SIDE).ravel(), WINDOW)
+# A replay is read at every phase, from the stretch of grid around each of its bytes.
+_SPAN = _STEP + 2 * _MARGIN
+_AROUND = _STEP * np.arange(_LENGTH)[:, None] + np.arange(_SPAN)
+_FINE = _smoother((_MARGIN + np.arange(_PHASES) * _STEP / _PHASES + _EITHER_SIDE).ravel(), _SPAN)
 _RAMP = np.linspace(-1, 1, _LENGTH)
+_ONES = np.ones((1, _LENGTH), np.float32)
+_NEVER_SINGULAR = 1e-9 * np.eye(3)
 
 
 def _areas(acc: Floats, smoother: Floats) -> Floats:
+    """(row, point) of (row, axis, time)."""
     smooth = (acc.reshape(-1, len(smoother)) @ smoother).reshape(len(acc), 3, 2, -1)
     squares = (smooth * smooth).sum(axis=1)
     product = (smooth[:, :, 0] * smooth[:, :, 1]).sum(axis=1)
@@ -57,21 +64,22 @@ def mismatch(seen: bytes | bytearray, earlier: Floats, window: Floats) -> float:
     if places < 1:
         return 1.0
     both = np.concatenate([earlier[:, :RATE], window], axis=1)
-    fine = _areas(both[None], _FINE).reshape(_LENGTH, _PHASES).T
-    fine = fine - fine.mean(axis=1, keepdims=True)
+    fine = _areas(both[:, _AROUND].transpose(1, 0, 2), _FINE).T
+    fine = fine - fine.sum(axis=1, keepdims=True) / _LENGTH
     fine /= np.sqrt((fine * fine).sum(axis=1, keepdims=True)) + 1e-6
     past = np.frombuffer(seen, np.uint8).astype(np.float32) ** 2
-    stretches = as_strided(past, (_LENGTH, places), (4, 4)).copy()
-    stretches -= stretches.mean(axis=0)
-    likeness = fine @ stretches
-    sizes = np.sqrt(np.einsum("ij,ij->j", stretches, stretches)) + 1
-    place = (likeness.max(axis=0) / sizes).argmax()
-    phase = int(likeness[:, place].argmax())
+    stretches = np.ndarray((_LENGTH, places), np.float32, past, strides=(4, 4)).copy()
+    rough = np.concatenate([fine[1::3], _ONES]) @ stretches
+    spreads = np.einsum("ij,ij->j", stretches, stretches) - rough[-1] ** 2 / _LENGTH
+    sizes = np.sqrt(np.maximum(spreads, 1e4))  # a flat stretch is like nothing
+    near = (-rough[:-1].max(axis=0) / sizes).argpartition(min(_FINALISTS, places - 1))[:_FINALISTS]
+    finalists = (stretches[:, near] - rough[-1, near] / _LENGTH) / sizes[near]
+    phase, place = divmod(int((fine @ finalists).argmax()), len(near))
     # What is left of the timing error, and a clock that runs a little fast, are fitted away.
     slope = fine[min(phase + 1, _PHASES - 1)] - fine[max(phase - 1, 0)]
     terms = np.array([fine[phase], slope, slope * _RAMP])
-    overlap = terms @ stretches[:, place] / sizes[place]
-    explained = overlap @ np.linalg.solve(terms @ terms.T + 1e-9 * np.eye(3), overlap)
+    overlap = terms @ finalists[:, place]
+    explained = overlap @ np.linalg.solve(terms @ terms.T + _NEVER_SINGULAR, overlap)
     return float(np.sqrt(max(1 - explained, 0)))
 
 

@@ -50,10 +50,11 @@ class Windower:
 
     def add(self, samples: Samples) -> bool:
         """Returns whether `take` has anything to give."""
-        if not len(samples):
+        size = len(samples.t)
+        if not size:
             return False
         self._batches.append(samples)
-        self._pending += len(samples)
+        self._pending += size
         while self._pending > MOST_PENDING and len(self._batches) > 1:
             self._pending -= len(self._batches.pop(0))
             self._origin, self._t, self._acc = None, self._t[:0], self._acc[:0]

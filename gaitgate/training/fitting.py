@@ -49,7 +49,7 @@ def fit(corpus: Corpus, recipe: Recipe, people: Indices, watched: Indices, repor
     walks = [walk[:: len(walk) // WATCHED_WINDOWS + 1] for walk in walks]
 
     def error() -> float | None:
-        return halves_error([scorer.embed(walk) for walk in walks]) if walks else None
+        return halves_error(scorer, [scorer.embed(walk) for walk in walks]) if walks else None
 
     if recipe.loss == "none":
         return Fit(network, 0, error())

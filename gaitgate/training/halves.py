@@ -3,30 +3,31 @@
 import numpy as np
 
 from gaitgate.evaluation.metrics import equal_error_rate, error_curves
+from gaitgate.recognition.scorers import Scorer
 from gaitgate.recognition.scorers.network import unit
 from gaitgate.recognition.windows import Floats
 
 RESAMPLES = 10
 
 
-def halves_error(people: list[Floats], windows: int = 1, shuffled: bool = True) -> float:
+def halves_error(scorer: Scorer, people: list[Floats], windows: int = 1, shuffled: bool = True) -> float:
     """The equal error rate, from each person's embeddings in order of time.
 
     Half the people enrol with half their windows. Their other half, and all the strangers'
-    windows, are tried `windows` at a time: owners against their own centroid, strangers against
+    windows, are tried `windows` at a time: owners against their own template, strangers against
     the nearest. The paper draws the halves at random; unshuffled, the earlier half enrols.
     """
     rng, errors = np.random.default_rng(0), []
     for _ in range(RESAMPLES):
         order = rng.permutation(len(people))
-        centroids, owners = [], []
+        templates, owners = [], []
         for known in order[: len(order) // 2]:
             rows = rng.permutation(people[known]) if shuffled else people[known]
-            centroids.append(unit(rows[: len(rows) // 2].sum(axis=0)))
-            owners.append(_probes(rows[len(rows) // 2 :], windows) @ centroids[-1])
+            templates.append(scorer.profile(rows[: len(rows) // 2]))
+            owners.append(_probes(rows[len(rows) // 2 :], windows) @ templates[-1])
         unknown = [people[n] for n in order[len(order) // 2 :]]
         probes = [_probes(rng.permutation(r) if shuffled else r, windows) for r in unknown]
-        strangers = (np.concatenate(probes) @ np.array(centroids).T).max(axis=1)
+        strangers = (np.concatenate(probes) @ np.array(templates).T).max(axis=1)
         errors.append(equal_error(np.concatenate(owners), strangers))
     return float(np.mean(errors))
 

@@ -92,6 +92,8 @@ class NetworkScorer(Scorer):
         # The owner walks like one of the templates, so the ratios are averaged: a further
         # template gives a thief no further chance.
         best = float(max(ratios))
+        if len(ratios) == 1:
+            return best
         return best + math.log(sum(math.exp(other - best) for other in ratios) / len(ratios))
 
     def decide(self, score: float, seconds: float, steadiness: float, share: float) -> Verdict:

@@ -1,0 +1,182 @@
+"""What `gaitgate evaluate` does not measure: long walks, handovers, second days, replays, rest.
+
+    python benchmarks/accuracy.py {time,handover,second-day,halves,replays,rest} FOLDER...
+
+Each FOLDER is laid out as for `gaitgate evaluate`. For `rest`, it holds sessions whose names begin
+with sit, stand, std or lying.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+import numpy as np
+
+from gaitgate.edges.recordings import read_recording
+from gaitgate.evaluation.scoring import enrol, remembering
+from gaitgate.evaluation.study import first_minute, unbroken_cuts
+from gaitgate.recognition.evidence import Evidence, Template, Verdict
+from gaitgate.recognition.recogniser import Recogniser
+from gaitgate.recognition.samples import Samples
+from gaitgate.recognition.scorers import Scorer, load_scorer
+from gaitgate.recognition.trials import analyse, judge, judge_last
+from gaitgate.recognition.walking import find_strides
+from gaitgate.recognition.windows import cut, stack
+from gaitgate.training.corpus import People, read_people
+from gaitgate.training.halves import halves_error
+
+Shares = Iterator[tuple[str, float]]  # what was counted, and whether it happened
+RNG = np.random.default_rng(0)
+
+
+def pieces(sessions: list[list[Samples]], seconds: int, most: int = 12) -> list[Samples]:
+    found = [p for walks in sessions for walk in walks for p in unbroken_cuts(walk, seconds)]
+    return found[:: len(found) // most + 1]
+
+
+def enrolled(scorer: Scorer, people: People) -> dict[str, Template]:
+    return {name: enrol(scorer, first_minute(sessions[0])) for name, sessions in people.items()}
+
+
+def admitted(evidence: Evidence) -> bool:
+    return evidence.verdict is Verdict.LEGITIMATE
+
+
+def over_time(scorer: Scorer, people: People) -> Shares:
+    """Whoever is admitted at any second counts as in, as if they waited at the gate throughout."""
+    templates = enrolled(scorer, people)
+    for walker, sessions in people.items():
+        for walk in pieces(sessions[1:], 60) or pieces(sessions[1:], 30):
+            analysis = analyse(scorer, walk)
+            for name, template in templates.items():
+                times = [
+                    e.at - walk.t[0] for e in judge(scorer, [template], analysis) if admitted(e)
+                ]
+                for seconds in (5, 10, 30, 60):
+                    if walk.t[-1] - walk.t[0] > seconds - 1:
+                        who = "owner" if name == walker else "thief"
+                        yield f"{who} in by {seconds:2} s", min(times, default=99) <= seconds
+
+
+def handover(scorer: Scorer, people: People) -> Shares:
+    """The owner's 30 s, then 8 s of someone else, counting only owners who had been admitted."""
+    for owner, template in enrolled(scorer, people).items():
+        walks = pieces(people[owner][1:], 30)
+        walks = [w for w in walks if admitted(judge_last(scorer, [template], analyse(scorer, w)))]
+        for thief in sorted(people.keys() - {owner}) if walks else ():
+            options = pieces(people[thief][1:], 8)
+            for pause in (0, 1, 3):
+                first, then = walks[RNG.integers(len(walks))], options[RNG.integers(len(options))]
+                rest = first.t[-1] + np.arange(1, 50 * pause + 2) / 50
+                still = np.tile(first.acc.mean(axis=0), (len(rest) - 1, 1))
+                both = Samples(
+                    np.concatenate([first.t, rest[:-1], then.t - then.t[0] + rest[-1]]),
+                    np.concatenate([first.acc, still, then.acc]),
+                )
+                last = judge_last(scorer, [template], analyse(scorer, both))
+                yield f"legitimate after a pause of {pause} s", admitted(last)
+
+
+def second_day(scorer: Scorer, people: People) -> Shares:
+    """Adds a template of the second session's first minute, and tries everything after it."""
+    first = enrolled(scorer, people)
+    second = {name: enrol(scorer, first_minute(s[1])) for name, s in people.items()}
+    for walker, sessions in people.items():
+        opening = list(first_minute(sessions[1]))
+        walk, *others = sessions[1][len(opening) - 1 :]
+        rest = [walk[walk.t > opening[-1].t[-1]], *others]
+        for probe in pieces([[w for w in rest if len(w)], *sessions[2:]], 10):
+            analysis = analyse(scorer, probe)
+            for name in people:
+                for label, templates in (
+                    ("one", [first[name]]),
+                    ("two", [first[name], second[name]]),
+                ):
+                    who = "owner" if name == walker else "thief"
+                    yield (
+                        f"{who} in with {label}",
+                        admitted(judge_last(scorer, templates, analysis)),
+                    )
+
+
+def halves(scorer: Scorer, people: People) -> Shares:
+    walks = [scorer.embed(find_strides(stack(cut(s[0][0])))[1]) for s in people.values()]
+    apart = [walk[::4] for walk in walks]  # so that no probe overlaps an enrolled window
+    for windows in (1, 3):
+        yield f"EER, random halves, {4 * windows:2} s", halves_error(scorer, apart, windows)
+    for seconds in (4, 10, 30):
+        error = halves_error(scorer, walks, seconds - 3, shuffled=False)
+        yield f"EER, earlier and later half, {seconds:2} s", error
+
+
+def replays(scorer: Scorer, people: People) -> Shares:
+    """Every new walk is checked against all before it; then parts are sent again, disguised."""
+    for name, template in enrolled(scorer, people).items():
+        recogniser = Recogniser(scorer)
+        recogniser.set_templates(name, [template])
+        for walk in pieces(people[name][1:], 20, 100):
+            new = stream(recogniser, name, walk)
+            yield "new walks taken for replays", any(e.replayed for e in new)
+            yield "new walks held back a second", any("earlier walk" in e.reason for e in new)
+            seen = recogniser.seen_walks(name)
+            part = walk[walk.t > walk.t[0] + RNG.uniform(0, 10)]
+            for noise in (0, 0.05, 0.1, 0.2) if any(map(admitted, new)) else ():
+                turn = np.linalg.qr(RNG.normal(size=(3, 3)))[0] * RNG.uniform(0.9, 1.1)
+                acc = part.acc @ turn + RNG.normal(0, noise, part.acc.shape)
+                again = stream(recogniser, name, Samples(part.t + 1e6, acc.astype(np.float32)))
+                recogniser.set_seen_walks(name, seen)
+                yield f"replays named, noise {noise:.2f}", any(e.replayed for e in again)
+                yield f"replays admitted, noise {noise:.2f}", any(map(admitted, again))
+
+
+def stream(recogniser: Recogniser, phone: str, walk: Samples) -> list[Evidence]:
+    recogniser.interrupt(phone)
+    recogniser.feed(phone, walk)
+    return recogniser.step()
+
+
+def rest(scorer: Scorer, folder: Path) -> Shares:
+    """Against everyone who walks in the folder above."""
+    templates = enrolled(scorer, read_people(folder.resolve().parent, lambda _: None))
+    for path in sorted(folder.iterdir()):
+        if path.stem.split("__")[1].startswith(("sit", "stand", "std", "lying")):
+            for part in read_recording(path).parts:
+                analysis = analyse(scorer, part)
+                verdicts = [judge(scorer, [t], analysis) for t in templates.values()]
+                for second in zip(*verdicts, strict=True):
+                    yield "seconds taken for walking", second[0].walking
+                    for verdict in (Verdict.LEGITIMATE, Verdict.COUNTERFEIT):
+                        yield f"seconds {verdict}", any(e.verdict is verdict for e in second)
+
+
+STUDIES = {
+    "time": over_time,
+    "handover": handover,
+    "second-day": second_day,
+    "halves": halves,
+    "replays": replays,
+}
+
+
+@click.command(help=__doc__)
+@click.argument("study", type=click.Choice([*STUDIES, "rest"]))
+@click.argument("folders", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--scorer", "name", default="embedding")
+def main(study: str, folders: tuple[Path, ...], name: str) -> None:
+    scorer = remembering(load_scorer(name))
+    for folder in folders:
+        if study == "rest":
+            shares = rest(scorer, folder)
+        else:
+            people = read_people(folder, lambda _: None)
+            shares = STUDIES[study](scorer, {n: s for n, s in people.items() if len(s) > 1})
+        found = defaultdict(list)
+        for label, value in shares:
+            found[label].append(value)
+        for label, values in sorted(found.items()):
+            click.echo(f"{folder.name:10} {label:38} {np.mean(values):7.2%} of {len(values)}")
+
+
+if __name__ == "__main__":
+    main()

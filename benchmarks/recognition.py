@@ -1,0 +1,66 @@
+"""CPU time and memory of the recogniser alone, for phones that each send 50 samples a second.
+
+python benchmarks/recognition.py
+"""
+
+import time
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+
+from gaitgate.edges.recordings import read_walk
+from gaitgate.evaluation.scoring import enrol
+from gaitgate.recognition.recogniser import Recogniser
+from gaitgate.recognition.replays import MOST_BYTES
+from gaitgate.recognition.samples import Samples
+from gaitgate.recognition.scorers import load_scorer
+from gaitgate.simulator import __file__ as simulator
+
+WALKS = Path(simulator).parent / "walks"
+SCORER = load_scorer("embedding")
+TEMPLATE = enrol(SCORER, [read_walk(WALKS / "a-first.csv")])
+PHONES = [f"phone-{number}" for number in range(1000)]
+
+
+def enrolled(phones: list[str]) -> Recogniser:
+    """With full replay memories, which are the slowest to search."""
+    recogniser, past = Recogniser(SCORER), np.random.default_rng(0).bytes(MOST_BYTES)
+    for phone in phones:
+        recogniser.set_templates(phone, [TEMPLATE])
+        recogniser.set_seen_walks(phone, past)
+    return recogniser
+
+
+def stream(recogniser: Recogniser, walk: Samples, seconds: int, batch: int) -> float:
+    """Milliseconds of CPU for each phone and second, when `batch` phones are judged at once."""
+    started = time.process_time()
+    for second in range(seconds):
+        samples = walk[50 * second : 50 * second + 50]
+        for start in range(0, len(PHONES), batch):
+            for phone in PHONES[start : start + batch]:
+                recogniser.feed(phone, samples)
+            recogniser.step()
+    return (time.process_time() - started) * 1000 / seconds / len(PHONES)
+
+
+def main() -> None:
+    walking, sitting = read_walk(WALKS / "a-later.csv"), read_walk(WALKS / "a-sitting.csv")
+    for batch in (1000, 100, 20, 5):
+        cost = stream(enrolled(PHONES), walking, 40, batch)
+        print(f"walking, {batch:4} phones a step: {cost:.3f} ms")
+    print(f"still,    100 phones a step: {stream(enrolled(PHONES), sitting, 25, 100):.3f} ms")
+    everyone = [f"phone-{number}" for number in range(10_000)]
+    started = time.process_time()
+    enrolled(everyone)
+    print(f"loading 10,000 phones: {time.process_time() - started:.2f} s")
+    tracemalloc.start()
+    recogniser = enrolled(everyone)
+    print(f"10,000 enrolled: {tracemalloc.get_traced_memory()[0] / 1e6:.0f} MB")
+    stream(recogniser, walking, 12, 1000)
+    now, peak = (size / 1e6 for size in tracemalloc.get_traced_memory())
+    print(f"with 1,000 of them walking: {now:.0f} MB, at most {peak:.0f} MB")
+
+
+if __name__ == "__main__":
+    main()
