@@ -12,6 +12,7 @@ LEAST_EDGE = 0.035  # in log brightness per pixel, at 120 rows; larger pictures 
 NOISE_MARGIN = 3.5  # times the picture's median edge
 OUTLINE_SHARE = 0.25  # of a figure's strong edges, below which an edge is a shadow's
 LEAST_HEIGHT = 0.07  # of the picture
+PALE = 0.12  # in log brightness
 MOST_BLOBS = 40
 
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -46,18 +47,24 @@ class Silhouette:
 def find_silhouettes(scene: Scene) -> list[Silhouette]:
     rows = len(scene.empty)
     empty = cv2.LUT(scene.empty, LOGARITHM)
-    change = cv2.LUT(scene.frame.grey, LOGARITHM) - empty
+    change: Picture = cv2.LUT(scene.frame.grey, LOGARITHM) - empty
     change -= np.median(change[::6, ::6])  # the camera's exposure
-    edges = _edges(change)
-    noise = NOISE_MARGIN * float(np.median(edges[::6, ::6]))
-    least = max(LEAST_EDGE * (120 / rows) ** 0.5, noise)
+    edges, floor = _edges(change), LEAST_EDGE * (120 / rows) ** 0.5
+    if _noise(edges) > 2.5 * floor:  # grain would drown a soft outline
+        change, empty = (cv2.GaussianBlur(picture, (5, 5), 1) for picture in (change, empty))
+        edges = _edges(change)
+    least = max(floor, _noise(edges))
     # The background's own edges show through whenever it is a little out of place.
     edges -= 0.6 * cv2.dilate(_edges(empty), _SQUARE)
-    _, labels, boxes, _ = cv2.connectedComponentsWithStats(_joined(edges > least))
+    # No shadow brightens, so a pale top counts even where its outline is lost in the texture.
+    marked = (edges > least) | (cv2.blur(change, (5, 5)) > max(PALE, 2 * least))
+    _, labels, boxes, _ = cv2.connectedComponentsWithStats(_joined(marked))
     found = []
     for parts, (left, top, right, bottom) in _figures(boxes, rows):
         box = np.s_[top:bottom, left:right]
         own = edges[box] * np.isin(labels[box], parts)
+        if own.max() <= least:
+            continue
         sharpness = float(np.quantile(own[own > least], 0.85))
         contrast = np.abs(change[box])
         mask = _enclosed(contrast, own > max(least, OUTLINE_SHARE * sharpness), least)
@@ -74,6 +81,10 @@ def find_silhouettes(scene: Scene) -> list[Silhouette]:
             Silhouette(scene.frame.t, left + x, top + y, outline, sharpness, head, sole, scene.sway)
         )
     return found
+
+
+def _noise(edges: Picture) -> float:
+    return NOISE_MARGIN * float(np.median(edges[::6, ::6]))
 
 
 def _middle(weights: Picture) -> float:
