@@ -26,6 +26,11 @@ recognition:
   # failures_allowed: 3   # failed approaches in a row, before hands-free entry is suspended
   # catch_replays: true   # turn off only to replay one recording many times on a test bench
 
+# Scoring in other processes, for many thousands of phones. See docs/workers.md.
+# workers:
+#   names: [a, b]
+#   key_file: secrets/workers.key
+
 # timezone: Europe/Berlin  # for schedules; by default, the machine's
 
 # What hears the phones' beacons: bluetooth, espresense, openmqttgateway or mqtt.

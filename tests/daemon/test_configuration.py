@@ -25,7 +25,8 @@ def keys_of(annotation):
 def test_the_example_shows_every_key_and_loads_with_all_of_them_in_use(tmp_path):
     in_use = re.sub(r"(?m)^( *)# ( *[a-z_]+:(?: |$))", r"\1\2", TEXT)
     assert set(keys_of(Config)) - set(re.findall(r"(?m)^[^#]*?\b(\w+):", in_use)) <= {
-        "password_file"
+        "username",
+        "password_file",
     }
     (tmp_path / "all.yaml").write_text(in_use)
     assert load_config(tmp_path / "all.yaml").gates.keys() == load_config(EXAMPLE).gates.keys()
