@@ -96,7 +96,7 @@ def evaluate(folder: Path, scorer: str, seconds: int, report: Path | None, as_js
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise GaitgateError("The report's name must end in .html.")
     if report and not all(map(find_spec, ("jinja2", "matplotlib"))):
-        raise GaitgateError("The report needs an extra: install gaitgate[report], or use --json.")
+        raise GaitgateError("The report needs an extra: pip install '.[report]', or use --json.")
     study = run_study(folder, load_scorer(scorer), seconds)
     for note in study.left_out:
         click.echo(f"Left out: {note}", err=True)
