@@ -89,7 +89,7 @@ async def measure(http: aiohttp.ClientSession, pid: int, site: Site) -> None:
         while not slow.done():
             outcomes.append(b'"kept_shut"' not in await call("POST", "gates/front/open"))
             await asyncio.sleep(0.2)
-        await slow
+        assert b'"unfinished":"' not in await slow
         took, opened = time.perf_counter() - start, f"{sum(outcomes)} of {len(outcomes)}"
         print(f"{method} {route}: {took:.1f} s, during which {opened} unlocks went through")
 

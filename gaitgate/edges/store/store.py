@@ -313,6 +313,11 @@ class Store:
             self.db.run("INSERT INTO audit_words (audit_words) VALUES ('optimize')")
             # secure_delete misses the copies that rows leave behind when pages are split.
             self.db.run("VACUUM")
-            if self.db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+            for _ in range(100):
+                [(busy, pages, _)] = self.db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+                if pages >= 0:
+                    break
+                time.sleep(0.1)  # SQLite waits for readers, but not for another's checkpoint
+            if busy:
                 raise StoreError(f"{self.settings.path}: another program is reading the journal")
             self.db.run("UPDATE building SET unswept = 0 WHERE unswept = ?", erasures)

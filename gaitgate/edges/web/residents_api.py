@@ -124,16 +124,19 @@ async def change(call: Call) -> None:
 
 
 @endpoint(routes, "DELETE", "/api/residents/{name}")
-async def erase(call: Call) -> None:
-    await erase_resident(call.site, call.account.actor, call["name"])
+async def erase(call: Call) -> object:
+    return await erase_resident(call.site, call.account.actor, call["name"])
 
 
-async def erase_resident(site: Site, actor: str, name: str) -> None:
+async def erase_resident(site: Site, actor: str, name: str) -> object:
+    unfinished = None
     try:
         async with site.bulk:
             await site.run(privacy.erase_resident, actor, name)
-    finally:
-        await site.sync_logins()  # they may be gone even though wiping the file failed
+    except privacy.UnfinishedErasure as error:
+        unfinished = str(error)  # they are gone all the same, and the daemon wipes the rest
+    await site.sync_logins()
+    return {"unfinished": unfinished}
 
 
 @endpoint(routes, "POST", "/api/residents/{name}/export")

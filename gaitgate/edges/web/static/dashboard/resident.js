@@ -192,8 +192,8 @@ export async function residentPage(page, name) {
     "Their walks, phones and history are wiped. Earlier backups and exports still hold them.",
     "Erase",
     async () => {
-      await api("DELETE", route);
-      toast(`Erased ${name}`);
+      const { unfinished } = await api("DELETE", route);
+      toast(unfinished ?? `Erased ${name}`, unfinished ? "bad" : "plain");
       location.hash = "residents";
     },
   );
