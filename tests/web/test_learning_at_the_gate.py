@@ -61,7 +61,7 @@ async def test_the_walk_that_has_just_been_refused_is_learnt(confirm):
 
 async def test_a_walk_that_still_waits_for_its_verdict_is_learnt(confirm):
     not_enrolled = {OWNER: {}}  # as after a change of model
-    assert await confirm([walk("a-later")], residents=not_enrolled) == (True, [])
+    assert await confirm([walk("b-later")], residents=not_enrolled) == (True, [])
 
 
 async def test_not_unless_the_resident_says_it_was_theirs(confirm):
