@@ -239,7 +239,7 @@ class Gatekeeper:
             del gate.attempts[name]
             return []
         if evidence := self.walks.fresh(name, now.steady):
-            if evidence.score is not None:
+            if evidence.walking and evidence.score is not None:
                 attempt.evidence, attempt.trace = evidence, self.walks.trace(name)
             elif not attempt.trace:
                 attempt.evidence = evidence

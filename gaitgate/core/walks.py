@@ -18,15 +18,13 @@ class Walks:
     def add(self, evidence: Evidence) -> None:
         phone = evidence.phone
         earlier = self._latest.get(phone)
-        # Between walks the last score is repeated, and must not open the next one's trace.
-        resumed = earlier is not None and evidence.walking and not earlier.walking
-        if earlier is None or earlier.walk != evidence.walk or resumed:
+        if earlier is None or earlier.walk != evidence.walk:
             self._traces[phone] = deque(maxlen=TRACE_POINTS)
         self._latest[phone] = evidence
-        if evidence.walking:
+        if evidence.walking:  # between walks, the last score is only repeated
             self._walked[phone] = evidence
-        if evidence.score is not None:
-            self._traces[phone].append((evidence.seconds, evidence.score))
+            if evidence.score is not None:
+                self._traces[phone].append((evidence.seconds, evidence.score))
 
     def fresh(self, phone: str, now: float) -> Evidence | None:
         evidence = self._latest.get(phone)
