@@ -4,6 +4,7 @@ The default front end is blind to how the phone is turned or mirrored, and to wh
 window begins: it keeps only sizes and products in which those cancel.
 """
 
+import math
 from collections.abc import Callable
 from functools import cache
 
@@ -20,7 +21,7 @@ PACES = 24  # the columns of `pace`, with which `gait` ends
 PAPER_WINDOW = 128
 
 _PERIODS = 256  # in the table of tapered waves
-_LOG_STRIDE = np.log(STRIDE_SECONDS).tolist()
+_LOG_STRIDE = math.log(STRIDE_SECONDS[0]), math.log(STRIDE_SECONDS[1])
 _ENVELOPE_HARMONICS = 6
 _MOTION_HARMONICS = 8
 
@@ -145,7 +146,7 @@ def _envelopes(upright: Floats) -> Floats:
     jerk = (np.roll(upright[:, 1:], 2, axis=2) - upright[:, 1:]) ** 2
     level = upright[:, 2] ** 2 + upright[:, 3] ** 2
     jolts = np.sqrt(np.stack([jerk[:, 0], jerk[:, 1] + jerk[:, 2]], axis=1))
-    return np.sqrt(np.concatenate([level[:, None], np.roll(jolts, -1, axis=2)], axis=1))
+    return np.asarray(np.sqrt(np.concatenate([level[:, None], np.roll(jolts, -1, 2)], axis=1)))
 
 
 def _rhythm(waves: Waves, envelopes: Floats) -> Floats:

@@ -10,7 +10,9 @@ from gaitgate.recognition.windows import Floats
 RESAMPLES = 10
 
 
-def halves_error(scorer: Scorer, people: list[Floats], windows: int = 1, shuffled: bool = True) -> float:
+def halves_error(
+    scorer: Scorer, people: list[Floats], windows: int = 1, shuffled: bool = True
+) -> float:
     """The equal error rate, from each person's embeddings in order of time.
 
     Half the people enrol with half their windows. Their other half, and all the strangers'

@@ -82,7 +82,7 @@ class NetworkScorer(Scorer):
         direction = unit(np.linalg.solve(likeness + ridge, np.sqrt(likeness.diagonal())) @ rows)
         # Nobody comes as close to a varied enrolment as to an even one, so it is scaled up.
         closeness = max(float((unit(rows) @ direction).mean()), LEAST_CLOSENESS)
-        return direction * np.float32(closeness**-0.45)
+        return direction * np.float32(closeness**-0.35)
 
     def score(self, profiles: Floats, summary: Floats, seconds: float, steadiness: float) -> float:
         ratio, ragged = self.calibration.log_ratio, unsteadiness(steadiness)

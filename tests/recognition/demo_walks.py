@@ -1,0 +1,60 @@
+"""The demo's three walkers, whom the shipped models were not trained on."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from gaitgate.edges.recordings import read_walk
+from gaitgate.evaluation.scoring import enrol
+from gaitgate.recognition.evidence import Evidence, Template, Verdict
+from gaitgate.recognition.recogniser import Recogniser
+from gaitgate.recognition.samples import Samples
+from gaitgate.recognition.scorers import load_scorer
+
+WALKS = Path(__file__).parents[2] / "simulator" / "walks"
+SCORER = load_scorer("embedding")
+
+
+def walk(name: str, start: float = 0, end: float = 99) -> Samples:
+    whole = read_walk(WALKS / f"{name}.csv")
+    return whole[(whole.t >= start) & (whole.t < end)]
+
+
+@cache
+def template(person: str) -> Template:
+    return enrol(SCORER, [walk(f"{person}-first")])
+
+
+def in_turn(*parts: Samples, gap: float = 0.02) -> Samples:
+    times, start = [], 0.0
+    for part in parts:
+        times.append(part.t - part.t[0] + start)
+        start = times[-1][-1] + gap
+    return Samples(np.concatenate(times), np.concatenate([part.acc for part in parts]))
+
+
+def turned(samples: Samples, seed: int, scale: float = 1, noise: float = 0) -> Samples:
+    rng = np.random.default_rng(seed)
+    acc = scale * samples.acc @ np.linalg.qr(rng.normal(size=(3, 3)))[0]
+    return Samples(samples.t, (acc + rng.normal(0, noise, acc.shape)).astype(np.float32))
+
+
+def watching(person: str = "a", **settings) -> Recogniser:
+    recogniser = Recogniser(SCORER, **settings)
+    recogniser.set_templates("phone", [template(person)])
+    return recogniser
+
+
+def send(recogniser: Recogniser, samples: Samples, batch: int = 50) -> list[Evidence]:
+    """As a new stream."""
+    recogniser.interrupt("phone")
+    evidence = []
+    for start in range(0, len(samples), batch):
+        recogniser.feed("phone", samples[start : start + batch])
+        evidence += recogniser.step()
+    return evidence
+
+
+def admitted(evidence: list[Evidence]) -> list[float]:
+    return [second.at for second in evidence if second.verdict is Verdict.LEGITIMATE]

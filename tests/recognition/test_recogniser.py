@@ -1,0 +1,176 @@
+import subprocess
+import sys
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+import pytest
+from demo_walks import SCORER, admitted, in_turn, send, template, turned, walk, watching
+
+from gaitgate.errors import GaitgateError
+from gaitgate.recognition.enrolment import Enrolment
+from gaitgate.recognition.evidence import Verdict
+from gaitgate.recognition.recogniser import Recogniser
+from gaitgate.recognition.samples import Samples
+from gaitgate.recognition.trials import analyse, judge, judge_last
+from gaitgate.recognition.walking import cadence
+
+PAIRS = list(permutations("abc", 2))
+
+
+@pytest.mark.parametrize("person", "abc")
+def test_an_owner_is_admitted_after_five_seconds_of_another_walk(person):
+    evidence = send(watching(person), walk(f"{person}-later", 10, 30))
+    assert admitted(evidence)[0] == pytest.approx(15, abs=0.3)
+    assert evidence[-1].verdict is Verdict.LEGITIMATE
+
+
+@pytest.mark.parametrize(("owner", "thief"), PAIRS)
+def test_a_thief_is_not_admitted_at_any_second_of_a_minute(owner, thief):
+    evidence = send(watching(owner), walk(f"{thief}-later"))
+    assert evidence[-1].walking and not admitted(evidence)
+
+
+def test_a_thief_is_accused_only_after_some_seconds():
+    evidence = send(watching(), walk("b-later", 5, 30))
+    assert min(e.seconds for e in evidence if e.verdict is Verdict.COUNTERFEIT) > 7
+
+
+@pytest.mark.parametrize("name", ["a-sitting", "a-standing", "table", "no gravity"])
+def test_what_is_not_walking_is_undecided(name):
+    real = walk("a-later", 0, 20)
+    if name == "table":
+        samples = Samples(real.t, np.zeros_like(real.acc) + np.float32([0, 0, 9.81]))
+    elif name == "no gravity":
+        samples = Samples(real.t, real.acc - real.acc.mean(axis=0))
+    else:
+        samples = walk(name)
+    assert {e.verdict for e in send(watching(), samples)} == {Verdict.UNDECIDED}
+
+
+@pytest.mark.parametrize(("seed", "sign"), [(0, 1), (1, 1), (2, -1), (3, -1)])
+def test_turning_the_phone_or_negating_its_axes_changes_no_score(seed, sign):
+    samples = walk("a-later", 5, 20)
+    plain, other = (send(watching(), s)[-1].score for s in (samples, turned(samples, seed, sign)))
+    assert other == pytest.approx(plain, abs=0.02)
+
+
+@pytest.mark.parametrize("rate", [20, 25, 100, 400])
+def test_other_sampling_rates_are_recognised_too(rate):
+    samples = walk("b-later", 5, 20)
+    t = np.arange(5, 19.9, 1 / rate) + np.random.default_rng(0).uniform(0, 0.2 / rate)
+    acc = np.column_stack([np.interp(t, samples.t, axis) for axis in samples.acc.T])
+    assert admitted(send(watching("b"), Samples(t, acc.astype(np.float32))))
+
+
+def test_a_phone_that_sends_too_little_is_told_so():
+    last = send(watching(), walk("a-later", 0, 20)[::5])[-1]
+    assert last.verdict is Verdict.UNDECIDED and "too few samples" in last.reason
+
+
+@pytest.mark.parametrize("batch", [1, 7, 50, 5000])
+def test_a_stream_is_judged_like_its_recording_however_it_is_batched(batch):
+    samples = in_turn(walk("a-later", 0, 9), walk("b-later", 5, 14), gap=1.5)
+    live = send(watching(), samples, batch)
+    recorded = judge(SCORER, [template("a")], analyse(SCORER, samples))
+    assert [(e.at, e.verdict) for e in live] == [(e.at, e.verdict) for e in recorded]
+    assert [e.score or 0 for e in live] == pytest.approx([e.score or 0 for e in recorded], abs=0.01)
+
+
+def test_phones_that_are_judged_together_do_not_mix():
+    recogniser, walkers = (
+        Recogniser(SCORER),
+        {"own": "a-later", "stolen": "b-later", "still": "a-sitting"},
+    )
+    for phone, name in walkers.items():
+        recogniser.set_templates(phone, [template("a")])
+        recogniser.feed(phone, walk(name, 0, 20))
+    together = {evidence.phone: evidence.score for evidence in recogniser.step()}
+    alone = {
+        phone: send(watching(), walk(name, 0, 20))[-1].score for phone, name in walkers.items()
+    }
+    assert together == pytest.approx(alone, abs=0.01)
+
+
+@pytest.mark.parametrize("pause", [0, 1, 4])
+@pytest.mark.parametrize(("owner", "thief"), PAIRS)
+def test_a_snatched_phone_does_not_inherit_its_owners_trust(owner, thief, pause):
+    before = walk(f"{owner}-later", 5, 35)
+    still = Samples(before.t, 0 * before.acc + before.acc.mean(axis=0))[: 50 * pause + 1]
+    evidence = send(watching(owner), in_turn(before, still, walk(f"{thief}-later", 10, 18)))
+    assert 29 < admitted(evidence)[-1] < 37 + pause
+    assert evidence[-1].walk > evidence[29].walk
+
+
+def test_a_verdict_outlasts_the_last_step_by_a_few_seconds_only():
+    before = walk("a-later", 5, 20)
+    still = Samples(before.t, 0 * before.acc + before.acc.mean(axis=0))
+    assert 17.5 < admitted(send(watching(), in_turn(before, still)))[-1] < 20
+
+
+def test_a_gap_in_the_stream_ends_the_evidence():
+    evidence = send(watching(), in_turn(walk("a-later", 5, 20), walk("a-later", 20, 23), gap=1.1))
+    assert 14 < admitted(evidence)[-1] < 15
+
+
+def test_a_smaller_thief_share_asks_for_more_evidence():
+    counts = [len(admitted(send(watching(thief_share=s), walk("a-later")))) for s in (0.01, 1e-9)]
+    assert counts[0] > counts[1]
+    with pytest.raises(GaitgateError, match="between 0 and 1"):
+        watching(thief_share=0)
+
+
+def test_a_thiefs_tries_teach_nothing():
+    recogniser = watching(catch_replays=False)
+    scores = [send(recogniser, walk("b-later", 0, 20))[-1].score for _ in range(5)]
+    assert len(set(scores)) == 1
+
+
+def test_a_confirmed_walk_adds_a_gait_and_gives_thieves_no_further_chance():
+    recogniser = watching(catch_replays=False)
+    assert not admitted(send(recogniser, walk("b-first", 0, 20)))  # stands in for other shoes
+    both = [template("a"), recogniser.walk_template("phone")]
+    recogniser.set_templates("phone", both)
+    assert all(admitted(send(recogniser, walk(f"{p}-later", 0, 20))) for p in "ab")
+    thief = analyse(SCORER, walk("c-later", 0, 20))
+    each = [judge_last(SCORER, [one], thief).score for one in both]
+    assert judge_last(SCORER, both, thief).score < max(each)
+
+
+def test_a_short_walk_gives_no_template():
+    recogniser = watching()
+    send(recogniser, walk("a-later", 5, 11))
+    assert recogniser.walk_template("phone") is None
+
+
+def test_a_template_of_another_model_asks_for_a_new_enrolment():
+    recogniser = watching()
+    recogniser.set_templates("phone", [replace(template("a"), model="older")])
+    last = send(recogniser, walk("a-later", 10, 25))[-1]
+    assert last.verdict is Verdict.UNDECIDED and "enrol again" in last.reason
+    assert recogniser.walk_template("phone").model == SCORER.model
+
+
+def test_enrolment_counts_only_walking_and_says_what_is_missing():
+    enrolment = Enrolment(SCORER)
+    enrolment.add_recording(walk("a-sitting"))
+    with pytest.raises(GaitgateError, match=r"0 s of walking.*trouser pocket"):
+        enrolment.template()
+    enrolment.add_recording(walk("a-first"))
+    assert enrolment.progress().complete
+    assert enrolment.template() == template("a")
+
+
+def test_cadence_follows_the_pace():
+    samples = walk("a-later")
+    quicker = cadence(Samples(samples.t / 1.1, samples.acc))
+    assert quicker == pytest.approx(1.1 * cadence(samples), rel=0.01)
+    assert cadence(walk("a-sitting")) is None
+
+
+def test_recognition_loads_neither_scipy_nor_torch():
+    code = (
+        "import sys, gaitgate.recognition.recogniser, gaitgate.recognition.scorers as s;"
+        "s.load_scorer('embedding'); print({'scipy', 'torch'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -1,0 +1,116 @@
+"""Made-up people, cut from the demo's walks: these prove the plumbing, not accuracy."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from gaitgate.cli.main import main
+from gaitgate.edges.recordings import read_walk
+from gaitgate.evaluation.scoring import enrol
+from gaitgate.recognition.scorers import load_scorer
+from gaitgate.recognition.trials import analyse, judge_last
+
+torch = pytest.importorskip("torch")
+
+from gaitgate.training import fitting  # noqa: E402
+from gaitgate.training.losses import CosFace, SemiHardTriplet  # noqa: E402
+
+WALKS = Path(__file__).parents[2] / "simulator" / "walks"
+
+
+@pytest.fixture(scope="module")
+def folders(tmp_path_factory):
+    root = tmp_path_factory.mktemp("people")
+    for folder, paces in (("train", (0.9, 1.1)), ("others", (1,))):
+        for person, pace in ((person, pace) for person in "abc" for pace in paces):
+            (place := root / folder / f"{person}{pace}").mkdir(parents=True)
+            for session in ("first", "later"):
+                walk = read_walk(WALKS / f"{person}-{session}.csv")[200:1300]
+                rows = np.column_stack([walk.t * pace, walk.acc])
+                np.savetxt(
+                    place / f"{session}.csv", rows, "%.4f", ",", header="t,ax,ay,az", comments=""
+                )
+    return root
+
+
+@pytest.fixture
+def train(folders, tmp_path, monkeypatch):
+    monkeypatch.setattr(fitting, "STRETCHES", 30)
+
+    def run(options: str, out: str = "model.onnx"):
+        paths = [folders / "train", "--calibrate", folders / "others", "--out", tmp_path / out]
+        return CliRunner().invoke(main, ["train", *map(str, paths), *options.split()])
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("options", "width"),
+    [
+        ("--size 16 --folds 2 --filter butterworth", 16),
+        ("--size 32 --folds 1 --loss triplet --filter kalman", 32),
+        ("--scorer transformer --folds 0 --filter fft", 64),
+        ("--scorer lstm --folds 0 --loss triplet", 64),
+        ("--scorer cadence --folds 3", 24),
+    ],
+)
+def test_a_trained_model_is_checked_calibrated_and_usable(train, tmp_path, options, width):
+    result = train(f"{options} --epochs 1 --steps 2")
+    assert result.exit_code == 0, result.output
+    assert "agrees with PyTorch" in result.stderr
+    scorer = load_scorer(str(tmp_path / "model.onnx"))
+    assert scorer.width == width and scorer.calibration.accuse < scorer.calibration.admit < np.inf
+    owner = [enrol(scorer, [read_walk(WALKS / "a-first.csv")])]
+    assert judge_last(scorer, owner, analyse(scorer, read_walk(WALKS / "a-later.csv"))).score
+
+
+def test_the_seed_decides_the_model(train, tmp_path):
+    for name, seed in (("one", 1), ("same", 1), ("other", 2)):
+        train(f"--scorer fft --folds 0 --seed {seed}", f"{name}.onnx")
+    one, same, other = (tmp_path / f"{name}.onnx" for name in ("one", "same", "other"))
+    assert one.read_bytes() == same.read_bytes()
+    assert load_scorer(str(one)).model != load_scorer(str(other)).model
+
+
+def test_training_stops_when_the_watched_people_gain_nothing(train, monkeypatch):
+    errors = iter([0.3, 0.2, 0.25, 0.2])
+    monkeypatch.setattr(fitting, "halves_error", lambda *_: next(errors))
+    said = train("--loss cosface --size 16 --folds 1 --steps 1 --patience 2").stderr
+    assert "epoch 2 was the best" in said and "Fold 1/1: EER 20.0%" in said
+
+
+@pytest.mark.parametrize(
+    ("options", "why"),
+    [
+        ("--leave-out train/nobody", "no 'train/nobody'"),
+        ("--folds 5", "at least 10 people"),
+        ("--folds 3 --leave-out train/a0.9", "at least 6 people"),
+        ("--scorer fft --loss triplet", "no network"),
+    ],
+)
+def test_a_refusal_names_the_cause_and_leaves_the_old_model(train, tmp_path, options, why):
+    (tmp_path / "model.onnx").write_text("older")
+    result = train(options)
+    assert result.exit_code == 1 and why in result.stderr
+    assert (tmp_path / "model.onnx").read_text() == "older"
+
+
+def test_the_triplet_loss_prefers_a_semi_hard_stranger_to_the_hardest():
+    def loss(*angles):
+        angles = torch.tensor([0.0, 0.2, *angles])
+        points = torch.stack([angles.cos(), angles.sin()], dim=1)
+        return SemiHardTriplet()(points, torch.tensor([0, 0, 1, 2])).item()
+
+    assert loss(2, 3) == 0
+    assert loss(0.1, 3) == pytest.approx(0.2 - 0.1 + 0.3, abs=0.01)
+    assert loss(0.1, -0.25) == pytest.approx(0.3 + 0.2 - (0.25 + 0.45) / 2, abs=0.01)
+
+
+def test_cosface_demands_a_margin():
+    loss = CosFace(2, 2)
+    loss.prototypes.data = torch.eye(2)
+    between = torch.full((1, 2), 0.5**0.5)
+    expected = np.logaddexp(0, CosFace.SCALE * CosFace.MARGIN)
+    assert loss(between, torch.tensor([0])).item() == pytest.approx(expected, abs=1e-4)
