@@ -11,7 +11,7 @@ os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 try:
     import cv2
 except ModuleNotFoundError:
-    raise GaitgateError("a camera needs OpenCV: pip install 'gaitgate[camera]'") from None
+    raise GaitgateError("a camera needs OpenCV: in the clone, pip install '.[camera]'") from None
 
 __all__ = ["cv2"]
 

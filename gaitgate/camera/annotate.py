@@ -20,15 +20,7 @@ ORANGE, WHITE = (0, 140, 255), (255, 255, 255)
 def draw_passes(frames: Iterable[Frame], gaits: Sequence[Gait]) -> Picture:
     """One panel for each pass, with the walker shown and boxed at every step that was counted."""
     gaits = gaits[:MOST_PASSES]
-    poses = [
-        {
-            seen.t: seen
-            for at in gait.steps
-            for seen in [min(gait.seen, key=lambda s: abs(s.t - at))]
-        }
-        or {gait.start_s: gait.seen[0]}
-        for gait in gaits
-    ]
+    poses = [{seen.t: seen for seen in gait.poses} for gait in gaits]
     exposures: dict[int, Picture] = {}
     for frame in frames:
         for number, wanted in enumerate(poses):
@@ -40,12 +32,10 @@ def draw_passes(frames: Iterable[Frame], gaits: Sequence[Gait]) -> Picture:
     panels = []
     for number, gait in enumerate(gaits):
         panel, scale = _enlarged(exposures[number])
-        for seen in poses[number].values():
+        for seen in gait.poses:
             corners = np.rint(scale * np.array([(seen.left, seen.top), (seen.right, seen.bottom)]))
             first, last = corners.astype(int).tolist()
             cv2.rectangle(panel, first, last, ORANGE)
-        path = np.rint([(scale * s.head.real, scale * s.head.imag) for s in gait.seen])
-        cv2.polylines(panel, [path.astype(np.int32)], False, WHITE, 1, cv2.LINE_AA)
         panel = cv2.copyMakeBorder(panel, 0, 28, 0, 2, cv2.BORDER_CONSTANT)
         cv2.putText(panel, gait.summary(), (6, len(panel) - 9), 0, 0.45, WHITE, 1, cv2.LINE_AA)
         panels.append(panel)

@@ -17,6 +17,9 @@ USUAL_FOCAL = 1.2  # in picture widths: a 45° view. Without a calibration, dept
 FOCAL_DOUBT = 0.4
 LEAST_REGULARITY = 0.1
 SHORTEST_STRIDE, LONGEST_STRIDE = 0.3, 1.5  # in heights; beyond them, it is not walking
+# What does not cross the picture by this many heights must take this many steps, since a
+# flickering shadow can seem to come or go.
+CROSSING, HEAD_ON_STEPS = 0.25, 4
 RUNNING_SPREAD = 0.015  # in heights
 STRIDE_WAVES = (0.5, 1, 1.5, 2)
 
@@ -34,7 +37,8 @@ class Gait:
     height_px: float
     build: dict[str, float]  # in body heights
     steps: tuple[float, ...]  # when the head is lowest, with both feet on the ground
-    seen: list[Silhouette] = field(repr=False)
+    sharpness: float
+    poses: list[Silhouette] = field(repr=False)  # one for each step, to draw
     stride_m: float | None = None
     stride_m_error: float | None = None
     height_m: float | None = None
@@ -70,6 +74,9 @@ def measure_gait(seen: list[Silhouette], frame: Frame, ground: Ground | None) ->
     across, deep = np.ptp(path, axis=0) / np.ptp(t) * 2 / hz
     if stride < SHORTEST_STRIDE or across > LONGEST_STRIDE or deep > 2 * LONGEST_STRIDE:
         return None
+    crosses = np.ptp(np.quantile(figure.head.real, [0.2, 0.8])) > CROSSING * figure.height.mean()
+    if not crosses and np.ptp(t) * hz < HEAD_ON_STEPS:
+        return None
     # A pixel of the height, and the guess at the lens.
     error = hypot(error, stride / figure.height.mean(), FOCAL_DOUBT * deep**2 / stride)
     dip = regress(waves(t, hz), figure.dip)[2:]
@@ -79,6 +86,7 @@ def measure_gait(seen: list[Silhouette], frame: Frame, ground: Ground | None) ->
         return None
     # The head says where in the cycle a step falls; the whole shape then times each one.
     beat = figure.movement @ np.linalg.lstsq(figure.movement, waves(t, hz)[:, 2:] @ dip)[0]
+    steps = peak_times(t, beat, hz).tolist()
     gait = Gait(
         start_s=seen[0].t,
         end_s=seen[-1].t,
@@ -88,8 +96,9 @@ def measure_gait(seen: list[Silhouette], frame: Frame, ground: Ground | None) ->
         stride_heights_error=error,
         height_px=float(figure.height.mean()) * frame.filmed[1] / rows,
         build={"bounce": 2 * bounce} | figure.build(),
-        steps=tuple(peak_times(t, beat, hz).tolist()),
-        seen=seen,
+        steps=tuple(steps),
+        sharpness=float(np.mean([s.sharpness for s in seen])),
+        poses=[seen[np.abs(t - at).argmin()] for at in steps or t[:1]],
     )
     if ground:
         soles = (np.array([s.sole for s in seen]) - centre) / columns

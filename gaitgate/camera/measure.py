@@ -32,14 +32,11 @@ def gaits_of(track: list[Silhouette], frame: Frame, ground: Ground | None) -> It
 def without_shadows(gaits: list[Gait]) -> list[Gait]:
     """A shadow walks too: in step with its owner, and with a much softer outline."""
 
-    def sharpness(gait: Gait) -> float:
-        return sum(s.sharpness for s in gait.seen) / len(gait.seen)
-
     def follows(shadow: Gait, body: Gait) -> bool:
         return (
             body.start_s < (shadow.start_s + shadow.end_s) / 2 < body.end_s
             and abs(shadow.cadence / body.cadence - 1) < 0.1
-            and sharpness(shadow) < 0.4 * sharpness(body)
+            and shadow.sharpness < 0.4 * body.sharpness
         )
 
     return [gait for gait in gaits if not any(follows(gait, other) for other in gaits)]

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -74,7 +73,7 @@ class Study:
         if label not in self._measured:
             footage = Footage(str(label.video))
             gaits = measure(footage, self._ground)
-            self._measured[label] = [Sample(label, replace(gait, seen=[])) for gait in gaits]
+            self._measured[label] = [Sample(label, gait) for gait in gaits]
             if footage.problem or not gaits:
                 self.left_out.append(footage.problem or f"{label.video}: nobody walks in full view")
         return self._measured[label]

@@ -46,7 +46,7 @@ class Watch:
     def _report(self, frame: Frame, rate_hz: float) -> CameraReport:
         if frame.grey[::4, ::4].std() < BLANK:
             return CameraReport(self._gate, frame.t, problem="the picture is blank")
-        if rate_hz < LEAST_RATE_HZ:
+        if rate_hz < LEAST_RATE_HZ - 1:  # frames of a camera at just that rate arrive unevenly
             problem = f"under {LEAST_RATE_HZ} frames a second are getting through"
             return CameraReport(self._gate, frame.t, problem=problem)
         tracks = [

@@ -24,7 +24,7 @@ def camera() -> None:
 @click.option("--annotate", type=NEW_FILE, help="Write a PNG or JPEG of each pass's steps.")
 @click.option(
     "--seconds",
-    type=click.IntRange(2, 300),
+    type=click.IntRange(2, 120),  # its frames are all held in memory
     default=30,
     show_default=True,
     help="How long to watch a stream.",
@@ -56,7 +56,7 @@ def measure(
     if footage.problem:
         raise GaitgateError(f"{footage.problem}; passes found before that: {len(gaits)}")
     if not gaits:
-        click.echo(f"{footage.name}: nobody takes three steps or more in full view.", err=True)
+        click.echo(f"{footage.name}: nobody walks in full view for over a second.", err=True)
 
 
 @camera.command()
@@ -122,7 +122,7 @@ def evaluate(
     from gaitgate.errors import GaitgateError
 
     if reports and not find_spec("matplotlib"):
-        raise GaitgateError("Reports need matplotlib: install gaitgate[report].")
+        raise GaitgateError("Reports need matplotlib: in the clone, pip install '.[report]'.")
     study = Study(read_labels(labels), load_ground(calibration) if calibration else None)
     rows = study.compare(enrol_on, try_on or enrol_on)
     for note in study.left_out:

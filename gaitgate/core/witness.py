@@ -33,7 +33,7 @@ class Witness:
         self.gate, self.rules = gate, rules
         self.problem: str | None = STARTING
         self._silent_at: float | None = None
-        self._uncounted = 0
+        self._unsure_at = -np.inf  # when it last may have missed someone's steps
         self._steps: dict[int, tuple[float, ...]] = {}  # by walker
         self._first_step: dict[int, float] = {}
         self._vouched_for: dict[int, str | None] = {}
@@ -56,8 +56,9 @@ class Witness:
             return self._fail(report.problem, now)
         if now.steady - report.at >= SILENT_AFTER_S:
             return self._fail("its pictures come too late", now)
+        if report.uncounted or self.problem:
+            self._unsure_at = report.at
         self.problem, self._silent_at = None, report.at + SILENT_AFTER_S
-        self._uncounted = report.uncounted
         for walker, steps in report.walkers.items():
             self._steps[walker] = steps
             if len(steps) >= LEAST_STEPS:  # with fewer, it may be a shadow
@@ -81,8 +82,12 @@ class Witness:
             best = max(opinions, key=lambda opinion: (opinion.agrees, not opinion.relayed))
             if not best.relayed:
                 return best
-        if self._uncounted:
-            return Testimony("the camera sees someone, but cannot count their steps")
+        # Remembered, since whoever it was may be standing still at the gate by now.
+        if self._unsure_at >= felt[-1] - TOGETHER_S:
+            return Testimony("the camera could not count everyone's steps")
+        gone = {w: s for w, s in self._steps.items() if felt[0] < s[-1] < felt[-1] - TOGETHER_S}
+        if any(not self._compare(walker, steps, felt).relayed for walker, steps in gone.items()):
+            return Testimony("the camera lost sight of a walker too long before the gate")
         if len(free) < len(present):  # a companion may be hidden behind them
             return Testimony("the camera sees the steps only of someone already let in")
         return (

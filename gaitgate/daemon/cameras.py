@@ -8,7 +8,7 @@ from contextlib import aclosing, suppress
 from subprocess import DEVNULL, PIPE
 
 import structlog
-from msgspec import json
+from msgspec import DecodeError, json
 
 from gaitgate.core.actions import Action, Alert, AlertKind
 from gaitgate.core.events import CameraReport
@@ -62,30 +62,40 @@ class Camera:
         if ours and self._orders and isinstance(action, Alert) and action.kind in kinds:
             self._orders.write(f"{action.kind}\n".encode())
 
+    def _failure(self, problem: str) -> CameraReport:
+        return CameraReport(self._gate, time.monotonic(), problem=problem)
+
     async def _reports(self) -> AsyncGenerator[CameraReport, None]:
         """From one process. The last always names a problem."""
         command = "-P", "-m", f"{__package__}.camera_process", self._gate
-        # Whatever a decoder prints may quote the stream's password.
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, *command, self._settings.model_dump_json()),
-            stdin=PIPE,
-            stdout=PIPE,
-            stderr=DEVNULL,
-            start_new_session=True,
-        )
+        try:
+            # Whatever a decoder prints may quote the stream's password.
+            process = await asyncio.create_subprocess_exec(
+                *(sys.executable, *command, self._settings.model_dump_json()),
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=DEVNULL,
+                start_new_session=True,
+            )
+        except OSError as error:
+            yield self._failure(f"its process cannot be started: {error.strerror}")
+            return
         assert process.stdin and process.stdout
         self._orders, problem = process.stdin, None
         try:
             with suppress(TimeoutError):
                 while line := await asyncio.wait_for(process.stdout.readline(), STUCK_AFTER_S):
-                    said = json.decode(line, type=CameraReport | str)
+                    try:
+                        said = json.decode(line, type=CameraReport | str)
+                    except DecodeError:
+                        continue  # OpenCV logs to standard output, if the environment asks it to
                     if isinstance(said, str):
                         log.warning("snapshot_not_saved", gate=self._gate, problem=said)
                     else:
                         problem = said.problem
                         yield said
             if not problem:
-                yield CameraReport(self._gate, time.monotonic(), problem="its process has stopped")
+                yield self._failure("its process has stopped")
         finally:
             self._orders = None
             process.stdin.close()  # its sign to leave

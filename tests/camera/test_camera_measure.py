@@ -84,6 +84,28 @@ def test_what_moves_without_stepping_is_no_pass():
     assert gaits(close_view(), [], 6, spoil=trolley) == []
 
 
+def test_a_runner_is_no_pass():
+    class Runner(Walker):
+        """Highest with the legs apart, where a walker is lowest."""
+
+        def limbs(self, t):
+            taken = np.interp(t, self.steps, np.arange(len(self.steps)))
+            leap = (0, 0, 0.05 * (1 + np.cos(2 * np.pi * taken)))
+            return [(a + leap, b + leap, *looks) for a, b, *looks in super().limbs(t)]
+
+    path = np.arange(12) * 60 / 140, (-3.5, 5), 0
+    assert len(gaits(close_view(), [Walker(*path)], 5)) == 1
+    assert gaits(close_view(), [Runner(*path)], 5) == []
+
+
+def test_a_shadow_that_swells_on_the_spot_is_no_pass():
+    def shadow(t, picture):
+        top, bottom = round(50 + 2 * np.sin(4 * np.pi * t)), round(70 + 5 * t)
+        return cv2.rectangle(picture, (20, top), (26, bottom), 110, -1) if 2 < t < 3.6 else picture
+
+    assert gaits(close_view(), [], 5, spoil=shadow) == []
+
+
 @pytest.mark.parametrize("limp", [0, 1, 3])
 def test_a_stride_is_not_taken_for_a_step(limp):
     t = np.arange(0, 6, 0.04)
@@ -127,7 +149,7 @@ def test_without_opencv_the_command_says_what_to_install_and_the_daemon_loads():
         "from gaitgate.cli.main import main; main(['camera', 'measure', 'a.mp4'])"
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert result.stderr == "Error: a camera needs OpenCV: pip install 'gaitgate[camera]'\n"
+    assert result.stderr == "Error: a camera needs OpenCV: in the clone, pip install '.[camera]'\n"
 
 
 def test_a_calibration_typed_in_a_european_spreadsheet_gives_metres(tmp_path):

@@ -65,6 +65,17 @@ async def test_a_check_names_a_missing_or_wrong_address_without_quoting_it(tmp_p
     assert PASSWORD not in str(refused.value)
 
 
+async def test_neither_opencvs_own_log_nor_a_failed_start_stops_the_daemon(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENCV_LOG_LEVEL", "DEBUG")
+    settings = CameraSettings(url_file=tmp_path / "url")
+    async with GateScene(SCENARIO, "front", settings).streamed(lambda: math.inf):
+        with pytest.raises(GaitgateError, match="stream cannot be opened"):
+            await Camera("front", settings).probe()
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "gone"))
+    with pytest.raises(GaitgateError, match="cannot be started"):
+        await Camera("front", settings).probe()
+
+
 async def test_measure_says_when_a_stream_drops(tmp_path):
     settings, frames = CameraSettings(url_file=tmp_path / "url"), count()
 

@@ -35,8 +35,9 @@ def steps(cadence=110, last=99.5, count=10):
 FELT = steps(count=16)
 
 
-def seeing(*walkers, uncounted=0, **rules):
+def seeing(*walkers, uncounted=0, since=60, **rules):
     witness = Witness("front", WitnessRules(**rules))
+    witness.see(CameraReport("front", since), Moment(since, 0))
     assert witness.see(CameraReport("front", 100, dict(enumerate(walkers)), uncounted), NOW) == []
     return witness
 
@@ -55,9 +56,12 @@ def admit(witness, phone, walker=None, way=Way.WALK):
         (seeing(steps(last=99.77), delay_s=0.27), "agrees"),
         (seeing(steps(last=99.77), delay_s=0), "relayed"),
         (seeing(steps(116)), "relayed"),
-        (seeing(steps(last=95)), "relayed"),
+        (seeing(steps(95, last=95)), "relayed"),
+        (seeing(steps(last=85)), "relayed"),
         (seeing(), "relayed"),
         (seeing(steps(count=3)), "doubt"),
+        (seeing(steps(last=95)), "doubt"),  # in step, but then out of view
+        (seeing(since=99), "doubt"),  # it has only just come back
         (seeing(uncounted=1), "doubt"),
         (seeing(steps(116), uncounted=1), "doubt"),
     ],
@@ -65,6 +69,13 @@ def admit(witness, phone, walker=None, way=Way.WALK):
 def test_testimony(witness, finding):
     seen = witness.testify("phone", FELT)
     assert (seen.agrees, seen.relayed) == (finding == "agrees", finding == "relayed")
+
+
+def test_someone_whose_steps_were_missed_is_not_accused_for_standing_still():
+    witness = seeing(uncounted=1)
+    witness.see(CameraReport("front", 106), Moment(106, 0))
+    assert not witness.testify("phone", FELT).relayed
+    assert witness.testify("phone", steps(last=105.5)).relayed
 
 
 def test_a_phone_without_steps_is_neither_borne_out_nor_accused():
