@@ -7,6 +7,7 @@ import asyncio
 import os
 import statistics
 import time
+from datetime import date, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -28,6 +29,7 @@ from gaitgate.simulator.site import Site, build_site, move_in
 PASSWORD = accounts.made_up_password()
 REPEATS = 9
 IDLE_S = 20
+UNTIL = date.today() - timedelta(2)
 ROUTES = [
     "status",
     "residents",
@@ -38,7 +40,11 @@ ROUTES = [
     "log?resident=resident-7&gate=back&kind=kept_shut",
     "log?text=walk+matches",
     "log?text=matches+confirmed",
-    "log?text=matches+confirmed&since=2000-01-01&until=2999-01-01",
+    # Of the log's 90 days: just under and just over log.WIDE_PERIOD, and nearly all.
+    *(
+        f"log?text=matches+confirmed&since={UNTIL - timedelta(days)}&until={UNTIL}"
+        for days in (55, 59, 86)
+    ),
 ]
 
 

@@ -1,11 +1,13 @@
 import csv
 import io
+from itertools import combinations
 
 from premises import OWNER, PIN
 
 from gaitgate.core.actions import Alert, AlertKind
 from gaitgate.edges import clock
-from gaitgate.edges.admin import accounts, backup, invitations, pairings
+from gaitgate.edges.admin import accounts, backup, invitations, log, pairings
+from gaitgate.edges.store.audit import Kind
 from gaitgate.edges.store.store import Store
 
 
@@ -42,6 +44,17 @@ async def test_residents_come_a_page_at_a_time_and_can_be_searched(admin):
     assert names == [f"r{number:03}" for number in range(70)]
     assert (first["total"], first["more"], rest["more"]) == (70, True, False)
     assert (await admin("GET", "/residents?search=%25"))["total"] == 0
+
+
+async def test_a_period_of_any_width_is_found_whole_though_the_clock_jumped(premises):
+    walls = [5, 0, 1, 9, 2, 3, 4, 6, 7, 8, 10, 3]
+    store = premises.store
+    with store.db.writing():
+        entries = {store.audit.append(w, Kind.ADMIN, "jump"): w for w in walls for _ in range(9)}
+    for since, until in combinations(range(-1, 13), 2):
+        found = log.everything(store, log.Query(since=since, until=until))
+        wanted = [number for number, wall in entries.items() if since <= wall < until]
+        assert [entry.id for entry in found] == wanted[::-1]
 
 
 async def test_a_formula_is_exported_as_text(premises, admin):

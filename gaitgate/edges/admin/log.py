@@ -21,6 +21,7 @@ from gaitgate.errors import GaitgateError
 MAX_PAGE = 10_000
 MAX_WORDS = 10
 MAX_ID = 2**63 - 1
+WIDE_PERIOD = 0.6  # of the log; over half, since a row costs more to read than its index entry
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,11 +108,20 @@ def _ids_in_period(store: Store, query: Query) -> tuple[int, int]:
     """Bounds on the ids. The clock may have been set back, so ids need not follow times."""
     if query.since is None and query.until is None:
         return 0, MAX_ID
-    [(first, last)] = store.db.rows(
-        "SELECT min(id), max(id) FROM audit INDEXED BY audit_by_wall WHERE wall >= ? AND wall < ?",
-        -math.inf if query.since is None else query.since,
-        math.inf if query.until is None else query.until,
-    )
+    since = -math.inf if query.since is None else query.since
+    until = math.inf if query.until is None else query.until
+    by_time = "FROM audit INDEXED BY audit_by_wall WHERE wall >= ?1 AND wall < ?2"
+    by_id = "FROM audit NOT INDEXED WHERE wall >= ?1 AND wall < ?2"
+
+    def both_ends(ordered: str) -> str:
+        return f"SELECT (SELECT id {ordered} LIMIT 1), (SELECT id {ordered} DESC LIMIT 1)"
+
+    # Read whichever are fewer: the entries in the period, or those on either side of it.
+    [(earliest, latest)] = store.db.rows(both_ends(f"{by_time} ORDER BY wall"), since, until)
+    [(oldest, newest)] = store.db.rows(both_ends("FROM audit ORDER BY id"))
+    wide = earliest and newest and latest - earliest > (newest - oldest) * WIDE_PERIOD
+    sql = both_ends(f"{by_id} ORDER BY id") if wide else f"SELECT min(id), max(id) {by_time}"
+    [(first, last)] = store.db.rows(sql, since, until)
     return first or MAX_ID, last or 0
 
 
