@@ -88,6 +88,18 @@ tests:
           - exp_labels: {severity: warning, gate: busy}
             exp_annotations: {summary: "Over 30% of a day's walks to busy were not recognised."}
 
+  - name: phones are shed for long, if not at every scrape
+    interval: 1m
+    input_series:
+      - {series: 'gaitgate_phones_shed{instance="flooded"}', values: 1 0 1 0 1 0 1 0 1 0 1 0 1}
+      - {series: 'gaitgate_phones_shed{instance="recovered"}', values: 40x4 0x7}
+    alert_rule_test:
+      - alertname: GaitgatePhonesShed
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: flooded}
+            exp_annotations: {summary: "Some phones are not listened to, because of an overload or a flood."}
+
   - name: the daemon, its store and its workers
     interval: 1m
     input_series:

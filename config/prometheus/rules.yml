@@ -60,6 +60,14 @@ groups:
         annotations:
           summary: "Over 30% of a day's walks to {{ $labels.gate }} were not recognised."
 
+      # A flooding phone is let back in every ten seconds, so the gauge flickers.
+      - alert: GaitgatePhonesShed
+        expr: max_over_time(gaitgate_phones_shed[2m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Some phones are not listened to, because of an overload or a flood.
+
       - alert: GaitgateWorkerSilent
         expr: gaitgate_worker_online == 0
         for: 2m
