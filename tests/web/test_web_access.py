@@ -104,6 +104,10 @@ def test_guesses_at_one_name_are_limited_from_everywhere_and_then_forgotten():
         failures.begin(f"address {number}", "admin", 0)
     with pytest.raises(Refusal):
         failures.begin("another", "admin", 299)
+    for _ in range(10):
+        failures.begin("127.0.0.1", "admin", 299)  # the daemon's own machine keeps its tries
+    with pytest.raises(Refusal):
+        failures.begin("127.0.0.1", "admin", 299)
     failures.begin("another", "admin", 301)
 
 

@@ -73,7 +73,8 @@ def origin(request: web.Request) -> str:
 def client_address(request: web.Request) -> str:
     if request.remote == str(request.app[SITE].config.web.proxy):
         forwarded = ",".join(request.headers.getall(hdrs.X_FORWARDED_FOR, [""]))
-        return forwarded.rpartition(",")[2].strip()  # the rest is the client's own claim
+        if client := forwarded.rpartition(",")[2].strip():  # the rest is the client's own claim
+            return client
     return request.remote or ""
 
 

@@ -22,6 +22,8 @@ COOKIE = "gaitgate_session"
 FAILURES_LAST_S = 300
 # A name takes more, so that a guesser at one address cannot shut its owner out.
 FAILURES_ALLOWED = {"address": 10, "name": 30, "anyone": 1000}
+# These answer only for their own failures, so that guessers elsewhere cannot shut every admin out.
+THIS_MACHINE = ("127.0.0.1", "::1")
 
 log = structlog.get_logger()
 routes = web.RouteTableDef()
@@ -40,7 +42,8 @@ class Failures:
             self._tries.popleft()
         keys = [("address", address), ("name", name), ("anyone", "")]
         counts = Counter(key for _, earlier in self._tries for key in earlier)
-        if any(counts[key] >= FAILURES_ALLOWED[key[0]] for key in keys):
+        limited = keys[:1] if address in THIS_MACHINE else keys
+        if any(counts[key] >= FAILURES_ALLOWED[key[0]] for key in limited):
             raise Refusal(429, "too many failed sign-ins; try again in five minutes")
         self._tries.append((now, keys))
         return keys.clear
