@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import shutil
+import time
 from pathlib import Path
 
 import numpy as np
@@ -103,6 +104,7 @@ async def walk_with(page, recording):
     rows = np.loadtxt(WALKS / f"{recording}.csv", delimiter=",", skiprows=1)
     rows[:, 1:] = rows[:, 1:].round(1)  # as browsers do
     pocketing = [[t, 0, 0, 9.8] for t in np.arange(-5, 0, 0.02).tolist()]
+    await page.evaluate("void (performance.now = () => 0)")  # a slow test is no silent sensor
     await press(page, "Start")
     await sees(page, "Waiting for the motion sensor")
     await page.evaluate(FEED, pocketing + rows[:500].tolist())
@@ -131,10 +133,10 @@ async def test_from_the_invitation_to_the_second_way_in(premises, new_page):
     await press(phone, "Not now")
     await sees(phone, "Enrol your walk")
     await look(phone, "phone-enrol")
-    await walk_with(phone, "c-first")
+    await walk_with(phone, "a-first")
     await sees(phone, "Your walk is enrolled")
     await press(phone, "Continue")
-    await walk_with(phone, "c-later")
+    await walk_with(phone, "a-later")
     await sees(phone, "That was you")
     await look(phone, "phone-tested")
     await press(phone, "Continue")
@@ -153,8 +155,7 @@ async def test_from_the_invitation_to_the_second_way_in(premises, new_page):
     name, beacon = shown["Username"], "ibeacon:{UUID}:{Major}:{Minor}".format(**shown)
     app = SimulatedPhone(name, shown["Password"], None, beacon, "sensor-logger-android")
     premises.site.phones[name] = app
-    stranger = walk("b-later", name, at=21, stay_s=120)  # stands for the owner on a bad day
-    walks = [walk("c-later", name, seconds=13, stay_s=3), walk("b-later"), stranger]
+    walks = [walk("a-later", name), walk("b-later")]
     await dashboard.get_by_role("link", name="Live").click()
     playing = asyncio.create_task((await premises.connect_devices(walks=walks)).play())
     premises.callback(playing.cancel)
@@ -170,6 +171,10 @@ async def test_from_the_invitation_to_the_second_way_in(premises, new_page):
     await expect(alarm).to_have_count(0)
     assert premises.world.locks["front"].unlocks == 1
 
+    playing.cancel()
+    bad_day = [walk("b-later", name, at=4, stay_s=120)]  # a stranger's walk stands for it
+    playing = asyncio.create_task((await premises.connect_devices(walks=bad_day)).play())
+    premises.callback(playing.cancel)
     await expect(alarm).to_contain_text("new's phone")
     await sees(phone, "Your walk was not recognised")
     await look(phone, "phone-home")
@@ -178,11 +183,11 @@ async def test_from_the_invitation_to_the_second_way_in(premises, new_page):
     await give_pin(phone, "Open", "999000")
     await sees(phone, "4 tries left")
     await look(phone, "phone-second-way")
-    assert premises.world.locks["front"].unlocks == 1
+    assert premises.world.locks["front"].unlocks == 0
     await give_pin(phone, "Open")
     await sees(phone, "It has learnt from your walk")
     await look(phone, "phone-opened")
-    await until(lambda: premises.world.locks["front"].unlocks == 2)
+    await until(lambda: premises.world.locks["front"].unlocks == 1)
     await expect(alarm).to_have_count(0)
     playing.cancel()
 
@@ -245,6 +250,16 @@ async def test_a_passkey_opens_only_with_the_owners_face(premises, new_page):
         assert premises.store.db.rows(f"SELECT * FROM {table}") == []
     await phone.goto(link)
     await sees(phone, "This link no longer works")
+
+
+async def test_a_set_up_left_half_done_asks_for_the_pin_again(premises, new_page):
+    link = invitations.invite(premises.store, "test", OWNER).link(premises.url)
+    phone = await new_page(link, PHONE)
+    await join(phone)
+    await press(phone, "Not now")
+    await phone.clock.set_fixed_time(time.time() + 3600)  # asleep, so no timer has run
+    await press(phone, "Start")
+    await sees(phone, "Your PIN")
 
 
 async def test_an_admin_runs_the_building_from_a_phone(premises, new_page):

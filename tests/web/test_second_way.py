@@ -76,6 +76,9 @@ async def test_a_stolen_phone_gets_nothing_even_with_the_pin(premises, admin, ph
     await phone("POST", "/invitation/accept", {"token": token, "pin": PIN, "consent": True}, 404)
     await admin("POST", f"/residents/{OWNER}/invitation", {"phone": OWNER}, 400)
     assert (await admin("POST", f"/residents/{OWNER}/invitation", {}))["phone"] == "flat-1-phone"
+    await admin("PATCH", f"/phones/{OWNER}", {"stolen": False})
+    await phone("GET", "/me", None, 401)  # what the thief held does not come back with the phone
+    await phone("POST", "/invitation/check", {"token": token}, 404)
 
 
 async def test_wrong_pins_are_limited_in_a_rush_and_across_a_restart(premises, admin, phone):

@@ -83,7 +83,11 @@ def set_phone_revoked(store: Store, actor: str, name: str, revoked: bool) -> Non
 def set_stolen(store: Store, actor: str, name: str, stolen: bool) -> None:
     """A stolen phone keeps its login, so that it can still be heard and raise alerts."""
     text = f"reported the phone {'stolen' if stolen else 'found'}"
-    _set(store, actor, name, text, "stolen", stolen)
+    with store.db.writing():
+        _set(store, actor, name, text, "stolen", stolen)
+        if stolen:  # the thief may hold its link, or have chosen the PIN with it
+            store.db.run("DELETE FROM invitations WHERE phone = ?", name)
+            store.db.run("DELETE FROM pairings WHERE phone = ?", name)
 
 
 def clear_failures(store: Store, actor: str, name: str) -> None:

@@ -122,13 +122,22 @@ function phoneItem(person, phone, change) {
       change("", "Beacons", editBeacons),
       phone.suspended && change("", "Lift suspension", set({ clear_failures: true })),
       stolen
-        ? change("", "Report found", set({ stolen: false }))
+        ? change(
+            "",
+            "Report found",
+            confirmed(
+              `Report ${name} found?`,
+              "It opens gates again. A thief may have copied its streaming password, so invite it again and have its owner make new streaming settings. Remove any walk enrolled while it was away.",
+              "Report found",
+              set({ stolen: false }),
+            ),
+          )
         : change(
             "danger",
             "Report stolen",
             confirmed(
               `Report ${name} stolen?`,
-              "It opens nothing from now on, even with the PIN, and raises an alert when it is heard.",
+              "It opens nothing from now on, and raises an alert when it is heard. Its PIN, passkeys and invitation are deleted.",
               "Report stolen",
               set({ stolen: true }),
             ),

@@ -54,11 +54,13 @@ export async function setUp(token) {
     "No thanks, I will use a PIN",
   );
   setStep(2);
-  let pin = await choosePin(token, consent);
+  const pin = await choosePin(token, consent);
   // It spares typing in the steps below, but not for a phone that is put away half way through.
-  setTimeout(() => (pin = null), PIN_KEPT_MS);
+  // By the calendar, since timers stand still while a phone sleeps.
+  const chosen = Date.now();
+  const isFresh = () => Math.abs(Date.now() - chosen) < PIN_KEPT_MS;
   const authorise = (title, act) =>
-    pin ? act({ pin }) : prove({}, { title, verb: "Continue", act });
+    isFresh() ? act({ pin }) : prove({}, { title, verb: "Continue", act });
   if (canUsePasskeys) await offerPasskey(authorise);
   if (!consent) return;
   setStep(3);
