@@ -33,10 +33,15 @@ async def test_a_dropped_stream_is_reported_and_rejoined_and_snapshots_follow_al
 ):
     settings = CameraSettings(url_file=tmp_path / "url", snapshots=tmp_path / "snapshots")
     reports, watchers, scene_s = [], [], 0
+
+    def has_pictures():
+        """Even too few of them, as on a busy machine."""
+        return reports and "stream" not in (reports[-1].problem or "")
+
     async with GateScene(SCENARIO, "front", settings).streamed(lambda: scene_s):
         add_login(settings.url_file)
         task = asyncio.create_task(Camera("front", settings).run(reports.append, watchers))
-        await until(lambda: reports, 60)
+        await until(has_pictures, 60)
         assert not settings.snapshots.exists()
         watchers[0](Alert(Moment(0, 0), AlertKind.RELAY, "", "back"))
         watchers[0](Alert(Moment(0, 0), AlertKind.TAILGATING, "", "front"))
@@ -44,7 +49,7 @@ async def test_a_dropped_stream_is_reported_and_rejoined_and_snapshots_follow_al
         scene_s = math.inf
         await until(lambda: any(r.problem == "the stream was dropped" for r in reports), 60)
         scene_s = 0
-        await until(lambda: "stream" not in (reports[-1].problem or ""), 60)
+        await until(has_pictures, 60)
         task.cancel()
         await asyncio.wait([task])
     (snapshot,) = settings.snapshots.iterdir()
