@@ -124,7 +124,13 @@ _add_action(
     "set_stolen",
     True,
 )
-_add_action("found", "Undo a report of theft.", "no longer counts as stolen", "set_stolen", False)
+_add_action(
+    "found",
+    "Undo a report of theft. Then renew the phone, and invite it again.",
+    "no longer counts as stolen",
+    "set_stolen",
+    False,
+)
 _add_action(
     "clear",
     "End a suspension after failed approaches.",
