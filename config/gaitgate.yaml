@@ -20,7 +20,7 @@ store:
 
 recognition:
   # `embedding`, the path of an .onnx file from `gaitgate train`, or `peak-pdf`.
-  # peak-pdf is for study only: PEAKFIGURES
+  # peak-pdf is for study only: it lets in up to a third of thieves (docs/model-card.md).
   scorer: embedding
   # thief_share: 0.01     # of thieves' approaches that may open the gate; from 0.001 to 0.1
   # failures_allowed: 3   # failed approaches in a row, before hands-free entry is suspended
