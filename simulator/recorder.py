@@ -126,6 +126,8 @@ class Recorder:
             "at": stream[0][0],
             "phone": self._phone.name,
             "recording": path.name,
+            # Keeps the jumps of the phone's clock between one stream and the next.
+            "clock_error_s": round(float(samples.t[0]) - self._wall - stream[0][0], 3),
             "batches": [[at, len(batch.samples)] for at, batch in stream],
         }
 
