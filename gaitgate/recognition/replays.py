@@ -19,7 +19,7 @@ _LAG = 6  # grid points either side
 _MARGIN = 11  # grid points that the lag and the smoothing need
 _LENGTH = (WINDOW + RATE - 2 * _MARGIN) // _STEP  # bytes that two windows span
 _PHASES = 30  # a replay's grid may fall anywhere between two bytes
-_FINALISTS = 16  # places that a search at every third phase passes on to one at every phase
+_FINALISTS = 64  # places that a search at every third phase passes on to one at every phase
 _LEVELS = 16  # for each m/s²
 
 

@@ -1,7 +1,7 @@
 """The default model's weights, in closed form.
 
-With a couple of hundred people, a network learns those people. Shrinking every direction in which
-one person's walks differ from each other needs no labels to be told apart, and carries over.
+Given a hundred or two people, a network learns to tell those people apart and little else. This
+only shrinks the directions in which one person's walks differ, which carries over to strangers.
 """
 
 import numpy as np
