@@ -137,7 +137,10 @@ class Home:
         t = samples.t - samples.t[0] - skip_s
         dated = Samples(t + time.time() + next(self._clock_jumps), samples.acc)
         start, sent, far = time.monotonic(), 0.0, True
-        while len(self.heard) == before and (spent := time.monotonic() - start) < FAR_S + stay_s:
+        end = FAR_S + stay_s
+        while (spent := time.monotonic() - start) < end:
+            if len(self.heard) > before:
+                end = min(end, spent + 0.6)  # an alert may follow its verdict
             if far and spent > FAR_S:
                 far = False
                 at_gate()
@@ -146,7 +149,6 @@ class Home:
                 sent += STEP_S
             self.sight(phone, -85 if far else -50)
             await asyncio.sleep(STEP_S / 2)
-        await asyncio.sleep(0.5)  # an alert follows its verdict
         return self.events[before:]
 
     async def leave(self):
