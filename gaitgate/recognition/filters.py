@@ -11,7 +11,10 @@ from gaitgate.recognition.windows import RATE, WINDOW, Floats
 
 
 def low_pass(strides: Strides, kind: str, hz: float) -> Strides:
-    return strides if kind == "none" else replace(strides, acc=strides.acc @ _matrix(kind, hz))
+    if kind == "none":
+        return strides
+    rows = strides.acc.reshape(-1, WINDOW) @ _matrix(kind, hz)  # one product, not one a window
+    return replace(strides, acc=rows.reshape(strides.acc.shape))
 
 
 @cache

@@ -124,9 +124,10 @@ class WalkFollower:
             rows[_RING] = FADE * rows[_RING] + rows[newest]
         rows[newest] = embedding
         self._count += 1
-        sums = _SUMS[newest] @ rows
-        (whole, _, _), (_, latest, shared), (_, _, earlier) = (sums @ sums.T).tolist()
-        if self._count > _RING + 1 and shared < self._scorer.change * (latest * earlier) ** 0.5:
+        sums = _SUMS[newest].dot(rows)
+        whole, latest, earlier = np.vecdot(sums, sums).tolist()
+        likeness = float(sums[1].dot(sums[2])) / ((latest * earlier) ** 0.5 + 1e-9)
+        if self._count > _RING + 1 and likeness < self._scorer.change:
             self._end()
             self._extend(embedding, regularity)
             return

@@ -18,7 +18,7 @@ from gaitgate.recognition.scorers.calibration import Calibration, unsteadiness
 from gaitgate.recognition.walking import Strides
 from gaitgate.recognition.windows import Floats
 
-CHUNK = 64  # windows at a time, so that the working arrays stay in the cache
+CHUNK = 128  # windows at a time, so that the working arrays stay in the cache
 LEAST_CLOSENESS = 0.35
 MOST_ROWS = 300  # of an enrolment, that its profile is solved for
 EVENNESS = 0.15  # the ridge of that solution; an endless one would give the plain mean
@@ -87,7 +87,7 @@ class NetworkScorer(Scorer):
     def score(self, profiles: Floats, summary: Floats, seconds: float, steadiness: float) -> float:
         ratio, ragged = self.calibration.log_ratio, unsteadiness(steadiness)
         ratios = [
-            ratio(similarity, seconds, ragged) for similarity in (profiles @ summary).tolist()
+            ratio(similarity, seconds, ragged) for similarity in profiles.dot(summary).tolist()
         ]
         # The owner walks like one of the templates, so the ratios are averaged: a further
         # template gives a thief no further chance.
