@@ -1,10 +1,11 @@
 # Every setting of gaitgate. Commented keys show their default, or an example where there is none.
 # Paths are relative to this file. `gaitgate init` writes a shorter file, with its secrets.
+# docs/operations.md says which changes take a restart.
 
 broker:
   # host: 127.0.0.1
   # port: 1883
-  # tls: true                 # by default, on for any host but this one; always verified
+  # tls: true                 # by default, on for another host or with ca_file; always verified
   # ca_file: broker-ca.crt    # by default, the system's authorities
   daemon: {username: gaitgate.daemon, password_file: secrets/gaitgate.daemon}
   # For `check`, `enrol --live`, `calibrate` and `record`, which listen beside the daemon.
@@ -20,7 +21,7 @@ store:
 
 recognition:
   # `embedding`, the path of an .onnx file from `gaitgate train`, or `peak-pdf`.
-  # peak-pdf is for study only: it lets in up to a third of thieves (docs/model-card.md).
+  # peak-pdf is for study only: it does not keep thieves out (docs/model-card.md).
   scorer: embedding
   # thief_share: 0.01     # of thieves' approaches that may open the gate; from 0.001 to 0.1
   # failures_allowed: 3   # failed approaches in a row, before hands-free entry is suspended
@@ -60,7 +61,7 @@ gates:
     #   on_failure: keep_shut  # or `ignore`: walks then open the gate unseen
     #   zone: [0, 0, 1, 1]     # left, top, right, bottom; only walkers who step here count
     #   delay_s: 0.2           # of the picture; with it, each step's timing is checked too
-    #   snapshots: state/snapshots  # without it, no picture is ever stored
+    #   snapshots: /var/lib/gaitgate/snapshots  # without it, no picture is ever stored
     # generic, mqtt, esphome, zigbee2mqtt, nuki, shelly-gen1, shelly-gen2 or tasmota.
     # See docs/locks.md.
     lock:
@@ -75,10 +76,10 @@ alerts:
 
 # See docs/dashboard.md. `gaitgate https NAME` writes `url` and `https` for you.
 web:
-  host: 127.0.0.1  # plain HTTP: the pages, /metrics and the health checks
+  host: 127.0.0.1  # plain HTTP: the pages, the API, /motion, /metrics and the health checks
   port: 9730
   # url: https://gate.example.org:9743  # as phones reach the pages
-  # https:
+  # https:  # a second listener, with all of that but /metrics
   #   host: 0.0.0.0
   #   port: 9743
   #   certificate: secrets/gate.crt
