@@ -1,5 +1,6 @@
 """The `gaitgate` command: gathers the subcommands and reports expected errors in one line."""
 
+import os
 from importlib import import_module
 from typing import Any
 
@@ -37,6 +38,8 @@ class ErrorReportingGroup(click.Group):
 @click.version_option(package_name="gaitgate")
 def main() -> None:
     """A hands-free gate that checks who is carrying the phone, by their walk."""
+    # Read as numpy loads. On matrices this small, further threads only spin: four times the CPU.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 for module in COMMAND_MODULES:

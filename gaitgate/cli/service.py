@@ -64,8 +64,10 @@ def check(config_file: Path) -> None:
 def run(config_file: Path) -> None:
     """Run the daemon."""
     import asyncio
+    import gc
     import os
 
+    gc.disable()  # until the service is ready: what is made before then is all kept
     from gaitgate.daemon import logs, service
 
     os.umask(0o077)

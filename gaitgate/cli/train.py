@@ -88,7 +88,7 @@ def train(
     if out.suffix != ".onnx" or not out.parent.is_dir():
         raise GaitgateError("--out must end in .onnx, in a folder that exists.")
     if not all(map(find_spec, ("torch", "onnx"))):
-        raise GaitgateError("Training needs an extra: install gaitgate[train].")
+        raise GaitgateError("Training needs an extra: pip install '.[train]'.")
     from gaitgate.training import run
 
     recipe = Recipe(size=size or usual_size, loss=loss or usual_loss, **options)

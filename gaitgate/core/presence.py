@@ -58,7 +58,7 @@ class Track:
             return
         if evidence.walking:
             self.on_foot = True
-        elif evidence.reason.endswith("not walking"):
+        elif evidence.resting:
             self.resting_since = self.resting_since or evidence.at
             if evidence.at - self.resting_since >= RESTING_S:
                 self.on_foot = False

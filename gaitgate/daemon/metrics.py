@@ -1,6 +1,8 @@
 """Prometheus metrics. No label names a person or a phone."""
 
+import time
 from collections.abc import Iterable
+from functools import partial
 from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
@@ -37,16 +39,20 @@ class Metrics:
         self._worker_online = self._gauge("worker_online", "1 while a worker reports", "worker")
         self.listening = self._gauge("gate_listening", "1 while its receivers all listen", "gate")
         self.lock_online = self._gauge("lock_online", "0 while a lock says it is offline", "gate")
-        self.receiver_heard = self._gauge(
+        self._advert_at: dict[str, float] = {}
+        self._silence = self._gauge(
             "receiver_silence_seconds", "Age of the last advertisement of any device", "receiver"
         )
         for fault in get_args(Fault):
             self.dropped.labels(fault)
 
-    def expect(self, gates: Iterable[str]) -> None:
+    def expect(self, gates: Iterable[str], receivers: Iterable[str]) -> None:
         """Start each series at zero, or `increase()` would miss its first event."""
-        for gauge in (self.listening, self.lock_online, self.receiver_heard):
+        for gauge in (self.listening, self.lock_online, self._silence):
             gauge.clear()
+        for receiver in receivers:
+            self._advert_at.setdefault(receiver, time.monotonic())
+            self._silence.labels(receiver).set_function(partial(self._silence_of, receiver))
         for gate in gates:
             for kind in AlertKind:
                 self._alerts.labels(gate, kind)
@@ -55,6 +61,12 @@ class Metrics:
             for way in Way:
                 for outcome in Outcome:
                     self._decisions.labels(gate, way, outcome)
+
+    def note_adverts(self, receivers: Iterable[str], now: float) -> None:
+        self._advert_at.update(dict.fromkeys(receivers, now))
+
+    def _silence_of(self, receiver: str) -> float:
+        return time.monotonic() - self._advert_at[receiver]
 
     def follow(self, scoring: Scoring | Crew, now: float) -> None:
         self._streaming.set(len(scoring.heard))

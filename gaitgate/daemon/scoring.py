@@ -1,7 +1,6 @@
 """From phones' payloads to evidence on our own clock, in this process. No I/O."""
 
 from collections import Counter
-from dataclasses import replace
 
 from gaitgate.core.directory import Phone, Resident
 from gaitgate.daemon.triage import Triage
@@ -96,13 +95,14 @@ class Scoring:
             self.tally["other"] += len(seconds) - walking
         # Of several seconds that arrive together, only the newest may decide anything.
         newest = {evidence.phone: evidence for evidence in seconds}
-        timed = [replace(e, at=e.at + self._offsets[phone]) for phone, e in newest.items()]
+        for phone, evidence in newest.items():
+            evidence.at += self._offsets[phone]
         self.triage.sweep(now)
         if now - self._swept >= SWEEP_EVERY_S:
             self._swept = now
             for phone in [p for p, at in self.heard.items() if now - at > SILENT_PHONE_S]:
                 self._end_stream(phone)
-        return timed
+        return list(newest.values())
 
     def _feed(self, batch: Batch) -> None:
         if batch.restarted:

@@ -1,6 +1,7 @@
 """`gaitgate run`: connects the engine to the broker, the radios, the store and the clock."""
 
 import asyncio
+import gc
 import secrets
 import signal
 import time
@@ -65,8 +66,8 @@ class Service:
         self.dispatcher.watchers += [self._notify, self._chores.keep_fingerprints]
         self.reception = Reception(self.engine, self.dispatcher)
         self._warnings = Warnings()
-        self._health_sent: dict[str, Message] = {}
-        self._advert_at: dict[str, float] = {}
+        self._health_sent: dict[str, object] = {}
+        self._messages = 0  # not yet in the metrics, whose counters take a lock
         self._jobs: dict[object, asyncio.Task[None]] = {}
         self._rotate_challenge()
 
@@ -87,6 +88,8 @@ class Service:
                 routines = [self._tasks.create_task(routine) for routine in self._routines()]
                 self._follow_config()
                 self.dispatcher.carry_out(warnings)
+                gc.freeze()  # or each full collection would hold up an unlock for tens of ms
+                gc.enable()
                 systemd.notify("READY=1")
                 log.info("ready", residents=len(self.engine.directory.residents))
                 await stop.wait()
@@ -143,7 +146,7 @@ class Service:
             if self._home_assistant.is_birth(message):
                 self._introduce()
         else:
-            self.metrics.messages.inc()
+            self._messages += 1
             try:
                 self.dispatcher.carry_out(self.engine.receive(message, clock.now()))
             except BadMessage as error:
@@ -206,15 +209,17 @@ class Service:
         now, engine, metrics = time.monotonic(), self.engine, self.metrics
         self._link.publish(self._echo.call(now))
         for name, gate in engine.gatekeeper.gates.items():
-            health = payloads.health_message(gate)
-            if health != self._health_sent.get(name) and self._link.publish(health):
+            health = payloads.health_fields(gate)
+            if health != self._health_sent.get(name):
+                # Lost while the broker is away, but all are sent again on connecting.
+                self._link.publish(payloads.health_message(gate))
                 self._health_sent[name] = health
-            metrics.listening.labels(name).set(gate.presence.listening)
-            metrics.lock_online.labels(name).set(gate.door.online is not False)
-        self._advert_at.update(dict.fromkeys(engine.receivers_heard, now))
+                metrics.listening.labels(name).set(gate.presence.listening)
+                metrics.lock_online.labels(name).set(gate.door.online is not False)
+        metrics.note_adverts(engine.receivers_heard, now)
         engine.receivers_heard.clear()
-        for name in engine.config.receivers:
-            metrics.receiver_heard.labels(name).set(now - self._advert_at.setdefault(name, now))
+        metrics.messages.inc(self._messages)
+        self._messages = 0
         metrics.broker_connected.set(self._link.connected)
         metrics.broker_lag.set(self._echo.lag(now))
         metrics.store_healthy.set(self._ledger.problem is None)
@@ -223,7 +228,8 @@ class Service:
     def _follow_config(self) -> None:
         """Bring subscriptions and background jobs into line with the configuration."""
         engine, config = self.engine, self.engine.config
-        self.metrics.expect(config.gates)
+        self.metrics.expect(config.gates, config.receivers)
+        self._health_sent.clear()
         self._home_assistant = home_assistant.HomeAssistant(config.gates)
         self._subscribe()
         radios = {(n, r): r for n, r in config.receivers.items() if r.type == "bluetooth"}

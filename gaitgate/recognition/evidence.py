@@ -10,7 +10,7 @@ class Verdict(StrEnum):
     UNDECIDED = "undecided"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, which would make each three times as dear to build
 class Evidence:
     """The state of one phone's current walk."""
 
@@ -23,6 +23,7 @@ class Evidence:
     score: float | None = None  # higher is more like the owner
     seconds: float = 0.0  # of walking behind the score
     replayed: bool = False  # this very walk has been sent before
+    resting: bool = False  # there is enough motion data, and it holds no walk
 
 
 @dataclass(frozen=True, slots=True)

@@ -75,6 +75,7 @@ class Moment:
     summary: Floats | None  # the mean direction of the current walk, or else of the last one
     seconds: float
     steadiness: float
+    resting: bool
 
 
 class WalkFollower:
@@ -107,7 +108,10 @@ class WalkFollower:
             if tick.window is None or self._since_step > HOLD:
                 self._end()
         idle = None if self._open else _why_idle(second)
-        return Moment(tick.at, self.walk, idle, self._summary, self.seconds, self._steadiness)
+        resting = not self._open and tick.window is not None
+        return Moment(
+            tick.at, self.walk, idle, self._summary, self.seconds, self._steadiness, resting
+        )
 
     def _end(self) -> None:
         self.walk += self._open
@@ -175,4 +179,5 @@ class Owner:
             reason or REASONS[verdict],
             score,
             moment.seconds,
+            resting=moment.resting,
         )

@@ -13,7 +13,7 @@ import torch
 
 from gaitgate.errors import GaitgateError
 from gaitgate.recognition.scorers.calibration import Calibration
-from gaitgate.recognition.scorers.network import About, NetworkScorer
+from gaitgate.recognition.scorers.network import CHECKSUM_BYTES, About, NetworkScorer, checksum
 from gaitgate.recognition.walking import Strides
 from gaitgate.training.networks import Network
 from gaitgate.training.recipe import Recipe
@@ -55,5 +55,8 @@ def annotate(path: Path, **notes: About | Recipe | Calibration) -> None:
     model = onnx.load_from_string(path.read_bytes())
     known = {note.key: note.value for note in model.metadata_props}
     known |= {key: json.dumps(asdict(note)) for key, note in notes.items()}
-    onnx.helper.set_model_props(model, known)
-    path.write_bytes(model.SerializeToString())
+    known.pop("checksum", None)
+    # The last note is the last thing in the file, so it can vouch for all that comes before.
+    onnx.helper.set_model_props(model, known | {"checksum": "0" * CHECKSUM_BYTES})
+    data = model.SerializeToString()
+    path.write_bytes(data[:-CHECKSUM_BYTES] + checksum(data))

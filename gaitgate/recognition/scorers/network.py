@@ -1,5 +1,6 @@
 """Scores by the angle between mean embeddings, which a network in an ONNX file supplies."""
 
+import hashlib
 import json
 import math
 import os
@@ -19,9 +20,15 @@ from gaitgate.recognition.walking import Strides
 from gaitgate.recognition.windows import Floats
 
 CHUNK = 128  # windows at a time, so that the working arrays stay in the cache
+CHECKSUM_BYTES = 64
 LEAST_CLOSENESS = 0.35
 MOST_ROWS = 300  # of an enrolment, that its profile is solved for
 EVENNESS = 0.15  # the ridge of that solution; an endless one would give the plain mean
+
+
+def checksum(file: bytes) -> bytes:
+    """What a model file ends with. Damaged weights would load, and might admit anyone."""
+    return hashlib.sha256(file[:-CHECKSUM_BYTES]).hexdigest().encode()
 
 
 def unit(vectors: Floats) -> Floats:
@@ -59,7 +66,10 @@ class NetworkScorer(Scorer):
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
-            session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+            file = path.read_bytes()
+            if not file.endswith(checksum(file)):
+                raise ValueError("its checksum is wrong, so it may be damaged; install it again")
+            session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
             notes = session.get_modelmeta().custom_metadata_map
             about = About(**json.loads(notes["about"]))
             calibration = Calibration(**json.loads(notes["calibration"]))
