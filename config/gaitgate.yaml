@@ -21,7 +21,8 @@ store:
 
 recognition:
   # `embedding`, the path of an .onnx file from `gaitgate train`, or `peak-pdf`.
-  # peak-pdf is for study only: it does not keep thieves out (docs/model-card.md).
+  # peak-pdf is for study only. On real walks its equal error rate is 35 to 50%, close to a coin
+  # toss, and it lets in 5 to 31% of thieves (docs/model-card.md).
   scorer: embedding
   # thief_share: 0.01     # of thieves' approaches that may open the gate; from 0.001 to 0.1
   # failures_allowed: 3   # failed approaches in a row, before hands-free entry is suspended

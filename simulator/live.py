@@ -11,7 +11,6 @@ from typing import Self
 from gaitgate.edges import clock
 from gaitgate.edges.mqtt import payloads, topics
 from gaitgate.edges.mqtt.link import BrokerSettings, Link
-from gaitgate.edges.mqtt.listening import daemon_is_online
 from gaitgate.edges.mqtt.topics import Message
 from gaitgate.errors import GaitgateError
 
@@ -27,8 +26,6 @@ async def daemon_process(
     config_file: Path, broker: BrokerSettings, login: tuple[str, str] | None = None
 ) -> AsyncIterator[asyncio.subprocess.Process]:
     """A daemon that is online."""
-    if await daemon_is_online(broker, login):
-        raise GaitgateError("a gaitgate is already online on this broker; use another broker")
     async with _process("run", config_file) as process:
         heard: list[Message] = []
         async with Link(broker, login, [topics.STATUS], heard.append):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from gaitgate.edges import clock
 from gaitgate.edges.mqtt.link import BrokerSettings
+from gaitgate.edges.mqtt.listening import daemon_is_online
 from gaitgate.errors import GaitgateError
 
 from .brokers import embedded_broker, free_port
@@ -49,6 +50,8 @@ async def play_live(scenario: Scenario, broker: BrokerSettings | None, tell: Tel
     """On the given broker, which must ask for no login, or else on an embedded one."""
     if scenario.starts and any(resident.hours for resident in scenario.residents.values()):
         raise GaitgateError("this scenario depends on the time of day; play it in virtual time")
+    if broker and await daemon_is_online(broker, None):
+        raise GaitgateError("a gaitgate is already online on this broker; use another broker")
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="gaitgate-")))
         if broker is None:

@@ -7,14 +7,13 @@ from contextlib import suppress
 from gaitgate.core.actions import Action
 from gaitgate.core.events import CameraReport, Moment
 from gaitgate.daemon.engine import Engine
+from gaitgate.daemon.timers import IDLE_TICK_S
 from gaitgate.edges.store.store import Store
 from gaitgate.errors import BadMessage
 
 from .site import Site
 from .world import ONLOOKER, Post, World
 
-# The engine also ticks after every message, so this only paces timers, which count in seconds.
-IDLE_TICK_S = 0.5
 BOOTED_AT = 1000.0  # like a real steady clock, ours does not start at zero
 
 

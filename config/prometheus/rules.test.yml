@@ -100,12 +100,13 @@ tests:
           - exp_labels: {severity: warning, instance: flooded}
             exp_annotations: {summary: "Some phones are not listened to, because of an overload or a flood."}
 
-  - name: the daemon, its store and its workers
+  - name: the daemon, its store, its workers and its cameras
     interval: 1m
     input_series:
       - {series: 'up{job="gaitgate"}', values: 1 0x3}
       - {series: 'up{job="other"}', values: 0x4}
       - {series: gaitgate_store_healthy, values: 1 0x3}
+      - {series: 'gaitgate_camera_failed{gate="front"}', values: 0 1x3}
       - {series: 'gaitgate_worker_online{worker="a"}', values: 1 0x3}
     alert_rule_test:
       - alertname: GaitgateDown
@@ -118,6 +119,11 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical}
             exp_annotations: {summary: "The audit log cannot be written, so no gate opens."}
+      - alertname: GaitgateCameraFailed
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: warning, gate: front}
+            exp_annotations: {summary: The camera at front has failed.}
       - alertname: GaitgateWorkerSilent
         eval_time: 3m
         exp_alerts:

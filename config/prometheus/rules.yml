@@ -68,6 +68,13 @@ groups:
         annotations:
           summary: Some phones are not listened to, because of an overload or a flood.
 
+      - alert: GaitgateCameraFailed
+        expr: gaitgate_camera_failed == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "The camera at {{ $labels.gate }} has failed."
+
       - alert: GaitgateWorkerSilent
         expr: gaitgate_worker_online == 0
         for: 2m

@@ -10,7 +10,7 @@ from gaitgate.edges import clock
 from gaitgate.edges.store.database import StoreError
 from gaitgate.edges.store.store import Store
 
-PHONES_A_WRITE = 200  # so that an unlock's own write never waits long
+PHONES_A_WRITE = 100  # so that an unlock's own write never waits long
 MOST_PRUNED_S = 4 * 3600  # of the log each hour, so that a clock years ahead cannot wipe it
 MOST_DAMAGE_ALERTS = 20
 

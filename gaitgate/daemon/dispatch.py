@@ -26,6 +26,8 @@ from gaitgate.edges.mqtt.link import Link
 from gaitgate.edges.store.database import StoreError
 from gaitgate.edges.store.store import Store
 
+GIVE_WAY_S = 0.005  # a disk that is slower than this must not hold up scoring
+
 log = structlog.get_logger()
 
 
@@ -57,6 +59,13 @@ class Dispatcher:
         self._admissions.add(task)
         task.add_done_callback(self._admissions.discard)
         return task
+
+    async def give_way(self) -> None:
+        """Lets waiting messages in, and an unlock that they decide go out."""
+        await asyncio.sleep(0)  # this resumes before the sockets are read,
+        await asyncio.sleep(0)  # and this after
+        if self._admissions:
+            await asyncio.wait(self._admissions, timeout=GIVE_WAY_S)
 
     async def finish(self) -> None:
         await asyncio.gather(*self._admissions)

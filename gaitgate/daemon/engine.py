@@ -112,8 +112,8 @@ class Engine:
         reports = [ReceiverReport(name, connected) for name in remote if name not in unproven]
         return [action for report in reports for action in self.gatekeeper.handle(report, now)]
 
-    def tick(self, now: Moment) -> list[Action]:
-        evidence = self.scoring.step(now.steady)
+    def tick(self, now: Moment, most_phones: int | None = None) -> list[Action]:
+        evidence = self.scoring.step(now.steady, most_phones)
         return self.handle([*self._steps(evidence), *evidence], now) + self.gatekeeper.tick(now)
 
     def _steps(self, evidence: list[Evidence]) -> Iterator[StepsFelt]:

@@ -39,6 +39,7 @@ class Metrics:
         self._worker_online = self._gauge("worker_online", "1 while a worker reports", "worker")
         self.listening = self._gauge("gate_listening", "1 while its receivers all listen", "gate")
         self.lock_online = self._gauge("lock_online", "0 while a lock says it is offline", "gate")
+        self.camera_failed = self._gauge("camera_failed", "1 while its camera has failed", "gate")
         self._advert_at: dict[str, float] = {}
         self._silence = self._gauge(
             "receiver_silence_seconds", "Age of the last advertisement of any device", "receiver"
@@ -48,7 +49,7 @@ class Metrics:
 
     def expect(self, gates: Iterable[str], receivers: Iterable[str]) -> None:
         """Start each series at zero, or `increase()` would miss its first event."""
-        for gauge in (self.listening, self.lock_online, self._silence):
+        for gauge in (self.listening, self.lock_online, self.camera_failed, self._silence):
             gauge.clear()
         for receiver in receivers:
             self._advert_at.setdefault(receiver, time.monotonic())

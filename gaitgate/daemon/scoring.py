@@ -1,6 +1,7 @@
 """From phones' payloads to evidence on our own clock, in this process. No I/O."""
 
 from collections import Counter
+from collections.abc import Callable
 
 from gaitgate.core.directory import Phone, Resident
 from gaitgate.daemon.triage import Triage
@@ -17,6 +18,7 @@ from gaitgate.recognition.scorers import load_scorer
 # After this long, a silent phone's last walk is dropped, and can no longer be confirmed.
 SILENT_PHONE_S = 300.0
 SWEEP_EVERY_S = 30.0
+INBOX = 64  # messages are opened this many at a time, while the code for it is in the cache
 
 
 class Scoring:
@@ -24,6 +26,8 @@ class Scoring:
         self.scorer = load_scorer(settings.scorer)
         self.heard: dict[str, float] = {}
         self.tally: Counter[str] = Counter()  # seconds "walking" and "other"; drops by fault
+        self.on_drop: Callable[[BadMessage], None] = lambda error: None
+        self.carrying_on = False  # the last step left some phones for the next
         self.triage = Triage()
         self.feels_steps = False  # true while a gate has a camera
         self._footfalls = Footfalls()
@@ -31,6 +35,7 @@ class Scoring:
         self._intake = Intake()
         self._recogniser = Recogniser(self.scorer, settings.thief_share, settings.catch_replays)
         self._phones: dict[str, Phone] = {}
+        self._inbox: list[tuple[str, bytes, float]] = []
         self._offsets: dict[str, float] = {}
         self._swept = 0.0
         self.set_challenge = self._intake.set_challenge
@@ -66,8 +71,18 @@ class Scoring:
         if phone := topics.phone_of(message.topic):
             if message.retain:
                 raise BadMessage("retained motion is ignored", "stale")
-            self.receive(phone, message.payload, now)
+            self._inbox.append((phone, message.payload, now))
+            if len(self._inbox) >= INBOX:
+                self._open_inbox()
         return bool(phone)
+
+    def _open_inbox(self) -> None:
+        inbox, self._inbox = self._inbox, []
+        for phone, payload, arrived in inbox:
+            try:
+                self.receive(phone, payload, arrived)
+            except BadMessage as error:
+                self.on_drop(error)
 
     def receive(self, name: str, payload: bytes, now: float) -> None:
         phone = self._phones.get(name)
@@ -85,10 +100,13 @@ class Scoring:
         if batch:
             self._feed(batch)
 
-    def step(self, now: float) -> list[Evidence]:
+    def step(self, now: float, most_phones: int | None = None) -> list[Evidence]:
+        if not self.carrying_on:
+            self._open_inbox()
         for batch in self._intake.flush(now):
             self._feed(batch)
-        seconds = self._recogniser.step()
+        seconds = self._recogniser.step(most_phones)
+        self.carrying_on = self._recogniser.has_work
         if seconds:
             walking = sum([evidence.walking for evidence in seconds])
             self.tally["walking"] += walking

@@ -22,7 +22,7 @@ from gaitgate.daemon.ledger import Ledger
 from gaitgate.daemon.logs import Warnings
 from gaitgate.daemon.metrics import Metrics
 from gaitgate.daemon.reception import Reception
-from gaitgate.daemon.timers import TICK_S, every
+from gaitgate.daemon.timers import IDLE_TICK_S, TICK_S, every
 from gaitgate.daemon.workers.crew import Crew
 from gaitgate.edges import clock, systemd
 from gaitgate.edges.alerts import home_assistant
@@ -36,6 +36,7 @@ from gaitgate.edges.proximity.scanner import listen
 from gaitgate.edges.web.server import serve
 from gaitgate.errors import BadMessage, GaitgateError
 
+PHONES_A_TURN = 64  # are scored, in a few milliseconds; then an unlock can get by
 STORE_POLL_S = 0.25
 CHALLENGE_EVERY_S = 30.0
 NOTE_HEARD_EVERY_S = 30.0
@@ -66,6 +67,8 @@ class Service:
         self.dispatcher.watchers += [self._notify, self._chores.keep_fingerprints]
         self.reception = Reception(self.engine, self.dispatcher)
         self._warnings = Warnings()
+        if not isinstance(self.engine.scoring, Crew):
+            self.engine.scoring.on_drop = self._drop
         self._health_sent: dict[str, object] = {}
         self._messages = 0  # not yet in the metrics, whose counters take a lock
         self._jobs: dict[object, asyncio.Task[None]] = {}
@@ -127,7 +130,7 @@ class Service:
         return [
             self._ledger.run(),
             self.engine.beacons.keep_up(),
-            every(TICK_S, self._tick),
+            self._keep_ticking(),
             every(ECHO_EVERY_S, self._take_pulse),
             every(CHALLENGE_EVERY_S, self._rotate_challenge),
             every(STORE_POLL_S, self._follow_changes),
@@ -174,9 +177,18 @@ class Service:
         if isinstance(action, Alert):
             self._notifier.notify(action)
 
+    async def _keep_ticking(self) -> None:
+        while True:
+            self._tick()
+            if self.engine.scoring.carrying_on:
+                await self.dispatcher.give_way()
+            else:
+                busy = self.engine.scoring.heard or self.engine.config.workers
+                await asyncio.sleep(TICK_S if busy else IDLE_TICK_S)
+
     def _tick(self) -> None:
         now, scoring = clock.now(), self.engine.scoring
-        self.dispatcher.carry_out(self.engine.tick(now))
+        self.dispatcher.carry_out(self.engine.tick(now, PHONES_A_TURN))
         if isinstance(scoring, Crew):
             if scoring.wants_challenge:
                 self._rotate_challenge()
@@ -216,6 +228,7 @@ class Service:
                 self._health_sent[name] = health
                 metrics.listening.labels(name).set(gate.presence.listening)
                 metrics.lock_online.labels(name).set(gate.door.online is not False)
+                metrics.camera_failed.labels(name).set(health.get("camera") == "failed")
         metrics.note_adverts(engine.receivers_heard, now)
         engine.receivers_heard.clear()
         metrics.messages.inc(self._messages)

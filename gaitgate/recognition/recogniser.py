@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from gaitgate.errors import GaitgateError
 from gaitgate.recognition.enrolment import USABLE_SECONDS
@@ -63,12 +64,16 @@ class Recogniser:
         if stream.windower.add(samples):
             self._due[phone] = stream
 
-    def step(self) -> list[Evidence]:
+    @property
+    def has_work(self) -> bool:
+        return bool(self._due)
+
+    def step(self, most_phones: int | None = None) -> list[Evidence]:
         """One piece of evidence for each new second of each phone, in time order for each."""
         if not self._due:
             return []
-        due, self._due = self._due, {}
-        work = [(phone, s, tick) for phone, s in due.items() for tick in s.windower.take()]
+        due = [(phone, self._due.pop(phone)) for phone in list(islice(self._due, most_phones))]
+        work = [(phone, s, tick) for phone, s in due for tick in s.windower.take()]
         seconds = examine(self.scorer, [tick for _, _, tick in work])
         moving = [second.tick for second in seconds if second.moving and self._catch_replays]
         marks = iter(fingerprints(stack(moving)))

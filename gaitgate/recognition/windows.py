@@ -58,7 +58,9 @@ class Windower:
         while self._pending > MOST_PENDING and len(self._batches) > 1:
             self._pending -= len(self._batches.pop(0))
             self._origin, self._t, self._acc = None, self._t[:0], self._acc[:0]
-        return self._origin is None or samples.t[-1] >= self._origin + self._ticks + _FIRST_TICK
+        return (
+            self._origin is None or samples.t.item(-1) >= self._origin + self._ticks + _FIRST_TICK
+        )
 
     def take(self) -> list[Tick]:
         if not self._batches:
@@ -81,12 +83,13 @@ class Windower:
 
     def _cut(self, t: Doubles, acc: Doubles, origin: float, ticks: list[Tick]) -> int:
         """Appends the ticks of an unbroken run. Returns the first row that the next one needs."""
-        first, end = 0, float(t[-1])
+        first, end, axes = 0, t.item(-1), np.empty((3, len(_SECOND)), np.float32)
         while (at := origin + self._ticks + _FIRST_TICK) <= end:
             last = int(t.searchsorted(at))
-            fine, times, (x, y, z) = at + _SECOND, t[first : last + 1], acc[first : last + 1].T
-            axes = [np.interp(fine, times, x), np.interp(fine, times, y), np.interp(fine, times, z)]
-            second = np.array(axes, np.float32) @ _HALVE
+            fine, times, rows = at + _SECOND, t[first : last + 1], acc[first : last + 1]
+            for axis in range(3):  # by index, as unpacking an array is slow
+                axes[axis] = np.interp(fine, times, rows[:, axis])
+            second = axes.dot(_HALVE)
             earlier = _BLANK if self._window is None else self._window
             self._window = np.concatenate([earlier[:, RATE:], second], axis=1)
             self._counts[self._ticks % len(self._counts)] = last - 1 - first

@@ -1,6 +1,7 @@
 """The benchmark's phases, and its figures."""
 
 import asyncio
+import gc
 import sys
 import time
 from collections.abc import AsyncIterator, Callable
@@ -29,7 +30,7 @@ from .building import walking
 from .crowd import Crowd
 
 WARM_UP_S = SETTLE_S  # also fills every window, and each walk's evidence
-LOAD = 0.6  # of one core, at which capacity is measured
+LOAD = 0.65  # of one core, at which capacity is measured
 MOST_LAG_S = 1.0
 
 Figures = dict[str, float]
@@ -201,5 +202,6 @@ def measure(plan: Plan, say: Callable[[str], None]) -> Figures:
         site = building.build(Path(folder), broker.settings, plan.enrolled)
         if plan.workers:
             add_workers(site, plan.workers)
+        gc.freeze()  # or our own collections would be timed as the daemon's
         figures = asyncio.run(Bench(plan, site, say).run())
-    return {name: round(float(value), 4 if value < 1 else 1) for name, value in figures.items()}
+    return {name: float(f"{value:.4g}") for name, value in figures.items()}

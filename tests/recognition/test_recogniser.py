@@ -174,3 +174,17 @@ def test_recognition_loads_neither_scipy_nor_torch():
         "s.load_scorer('embedding'); print({'scipy', 'torch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("share", [0.001, 0.01, 0.1])
+def test_a_ragged_walk_needs_about_the_likeness_of_a_steady_one(share):
+    scorer = load_scorer("embedding")
+
+    def least_likeness(steadiness):
+        for likeness in np.arange(0, 1, 0.002, np.float32):
+            score = scorer.score(np.ones((1, 1), np.float32), likeness[None], 20, steadiness)
+            if scorer.decide(score, 20, steadiness, share) == "legitimate":
+                return likeness
+        raise AssertionError
+
+    assert least_likeness(0.5) > least_likeness(1.0) - 0.02

@@ -77,7 +77,7 @@ class Crew:
         self._thief_share = share
 
     def set_challenge(self, challenge: bytes) -> None:
-        self.wants_challenge = False
+        self.wants_challenge = self.carrying_on = False
         for worker in self._workers:
             worker.challenge, worker.ordered = challenge, -inf
 
@@ -126,7 +126,7 @@ class Crew:
             self._read(worker, self._envelopes.open(message, Report), now)
         return worker is not None
 
-    def step(self, now: float) -> list[Evidence]:
+    def step(self, now: float, most_phones: int | None = None) -> list[Evidence]:
         evidence, self._evidence = self._evidence, []
         for phone, finding in list(self._findings.items()):
             if now - finding.evidence.at < FINDING_KEPT_S:

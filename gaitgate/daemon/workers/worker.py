@@ -46,6 +46,7 @@ class Worker:
     def _start_session(self) -> None:
         """Knowing nobody, which makes the decider tell us everyone."""
         self._scoring = Scoring(self._config.recognition)
+        self._scoring.on_drop = self._drop
         self._session, self._run = secrets.token_hex(16), ""
         self._orders = self._reports = 0
         self._reported = self._named = self._ordered = -inf

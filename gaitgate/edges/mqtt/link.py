@@ -11,13 +11,14 @@ from typing import Annotated, Any, Self
 
 import structlog
 from paho.mqtt.client import Client, MQTTMessage
-from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
+from paho.mqtt.enums import MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 from pydantic import Field
 
 from gaitgate.core.actions import UNLOCK_DEADLINE_S
 from gaitgate.core.settings import Settings
 from gaitgate.edges.files import FilePath, read_secret
+from gaitgate.edges.mqtt.read_ahead import ReadAheadClient
 from gaitgate.edges.mqtt.topics import Message
 from gaitgate.errors import GaitgateError
 
@@ -88,8 +89,7 @@ class Link:
         self._closed = asyncio.Event()
         self._loop = asyncio.get_running_loop()
         self._socket: Any = None
-        self._received = 0
-        self._client = client = Client(CallbackAPIVersion.VERSION2)
+        self._client = client = ReadAheadClient()
         client.max_queued_messages_set(MAX_QUEUED_MESSAGES)
         client.connect_timeout = CONNECT_TIMEOUT_S
         if login:
@@ -182,6 +182,7 @@ class Link:
             # Or the kernel would go on retransmitting an unlock for minutes.
             deadline_ms = int(UNLOCK_DEADLINE_S * 1000)
             self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, deadline_ms)
+        self._client.discard_read_ahead()
         self._closed.clear()
         self.problem = "it closed the connection; check `tls` and the port"
         self._loop.add_reader(self._socket, self._read)
@@ -194,13 +195,12 @@ class Link:
 
     def _read(self) -> None:
         for _ in range(PACKETS_A_TURN):
-            before = self._received
-            self._client.loop_read()
-            if not self._socket or self._received == before:
+            if self._socket:
+                self._client.loop_read()
+            if not (self._socket and self._client.holds_more()):
                 break
-        # TLS may hold decrypted bytes that the selector cannot see.
-        if isinstance(self._socket, ssl.SSLSocket) and self._socket.pending():
-            self._loop.call_soon(self._read)
+        else:
+            self._loop.call_soon(self._read)  # the selector cannot see what has been read ahead
         self._write()
 
     def _write(self) -> None:
@@ -245,7 +245,6 @@ class Link:
             self._loop.call_soon(lambda: self._on_change(up))
 
     def _deliver(self, client: Client, _: Any, message: MQTTMessage) -> None:
-        self._received += 1
         try:
             self._on_message(Message(message.topic, bytes(message.payload), message.retain))
         except Exception:

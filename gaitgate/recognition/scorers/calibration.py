@@ -37,7 +37,10 @@ class Calibration:
         return endless * seconds / (seconds + self.half_seconds)
 
     def decide(self, score: float, seconds: float, steadiness: float, share: float) -> Verdict:
-        if seconds >= SECONDS_TO_ADMIT and score >= self.admit + self.spread * _stricter(share):
+        shift = self.spread * _stricter(share)
+        if shift < 0:  # the allowance lifts such scores, and must not help anyone in
+            shift *= max(1 - self.allowance * unsteadiness(steadiness) / self.slope, 0)
+        if seconds >= SECONDS_TO_ADMIT and score >= self.admit + shift:
             return Verdict.LEGITIMATE
         if seconds >= SECONDS_TO_ACCUSE and steadiness >= STEADY and score <= self.accuse:
             return Verdict.COUNTERFEIT
