@@ -5,7 +5,6 @@ import sys
 import pytest
 from click.testing import CliRunner
 from fake_bluez import fake_bluez, ibeacon_frame
-from gaitgate.simulator.receivers import encode_sighting
 from hypothesis import given
 from hypothesis import strategies as st
 from known_beacons import IBEACON
@@ -18,6 +17,7 @@ from gaitgate.edges.config import load_config
 from gaitgate.edges.proximity.calibration import Thresholds, choose_thresholds, write_thresholds
 from gaitgate.edges.store.store import Store, create_store
 from gaitgate.errors import GaitgateError
+from gaitgate.simulator.receivers import encode_sighting
 
 CONFIG = """\
 # The house.

@@ -2,7 +2,6 @@ import json
 from contextlib import suppress
 
 import pytest
-from gaitgate.simulator.receivers import encode_sighting, encode_status
 from hypothesis import given
 from hypothesis import strategies as st
 from known_beacons import EPOCH, IBEACON, IRK, IRK_ADDRESS, IRK_KEY, UID, UID_FRAME, UUID, enrolled
@@ -14,6 +13,7 @@ from gaitgate.edges.mqtt.topics import Message
 from gaitgate.edges.proximity.reports import ReceiverReports, receiver_topics
 from gaitgate.edges.proximity.settings import ReceiverSettings
 from gaitgate.errors import BadMessage, GaitgateError
+from gaitgate.simulator.receivers import encode_sighting, encode_status
 
 receivers_of = TypeAdapter(dict[str, ReceiverSettings]).validate_python
 RECEIVERS = receivers_of(

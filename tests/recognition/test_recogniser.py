@@ -12,6 +12,7 @@ from gaitgate.recognition.enrolment import Enrolment
 from gaitgate.recognition.evidence import Verdict
 from gaitgate.recognition.recogniser import Recogniser
 from gaitgate.recognition.samples import Samples
+from gaitgate.recognition.scorers import load_scorer
 from gaitgate.recognition.trials import analyse, judge, judge_last
 from gaitgate.recognition.walking import cadence
 
