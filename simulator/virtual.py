@@ -7,6 +7,7 @@ from contextlib import suppress
 from gaitgate.core.actions import Action
 from gaitgate.core.events import CameraReport, Moment
 from gaitgate.daemon.engine import Engine
+from gaitgate.daemon.scoring import Scoring
 from gaitgate.daemon.timers import IDLE_TICK_S
 from gaitgate.edges.store.store import Store
 from gaitgate.errors import BadMessage
@@ -14,6 +15,7 @@ from gaitgate.errors import BadMessage
 from .site import Site
 from .world import ONLOOKER, Post, World
 
+GATHER_S = 5.0
 BOOTED_AT = 1000.0  # like a real steady clock, ours does not start at zero
 
 
@@ -25,6 +27,7 @@ class VirtualRun:
         with Store(site.config.store) as store:
             self.engine.apply(store.changes(0))
         self._watch = watch
+        self._scored = BOOTED_AT
         self._wall_offset = wall - BOOTED_AT
         self._now = Moment(BOOTED_AT, wall)
         self._posts: deque[Post] = deque()
@@ -43,8 +46,17 @@ class VirtualRun:
                 self._carry_out(engine.handle([report], self._now))
                 report = next(reports, None)
             self._deliver(world.advance(self._now))
-            self._carry_out(engine.tick(self._now))
+            self._carry_out(engine.tick(self._now, None if self._must_score() else 0))
         self._deliver(())
+
+    def _must_score(self) -> bool:
+        """While no phone is arriving, no verdict is awaited, and scoring is cheaper in batches."""
+        scoring = self.engine.scoring
+        unwatched = isinstance(scoring, Scoring) and not scoring.triage.near
+        if unwatched and self._now.steady - self._scored < GATHER_S:
+            return False
+        self._scored = self._now.steady
+        return True
 
     def _deliver(self, posts: Iterable[Post]) -> None:
         self._posts.extend(posts)

@@ -101,7 +101,7 @@ class Scoring:
             self._feed(batch)
 
     def step(self, now: float, most_phones: int | None = None) -> list[Evidence]:
-        if not self.carrying_on:
+        if not (self.carrying_on and most_phones):
             self._open_inbox()
         for batch in self._intake.flush(now):
             self._feed(batch)

@@ -95,7 +95,9 @@ def load_yaml(path: Path, model: type[Model]) -> Model:
     except yaml.MarkedYAMLError as error:
         # Not str(error): it quotes the line, which may hold a secret.
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise GaitgateError(f"{path}{line}: {error.problem}") from None
+        odd = b"\t" in raw or "\N{NO-BREAK SPACE}".encode() in raw
+        hint = "; replace the file's tabs and no-break spaces with plain spaces" if odd else ""
+        raise GaitgateError(f"{path}{line}: {error.problem}{hint}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise GaitgateError(f"{path}: not readable as YAML in UTF-8 or UTF-16: {error}") from None
     try:

@@ -70,7 +70,7 @@ class Recogniser:
 
     def step(self, most_phones: int | None = None) -> list[Evidence]:
         """One piece of evidence for each new second of each phone, in time order for each."""
-        if not self._due:
+        if not self._due or most_phones == 0:
             return []
         due = [(phone, self._due.pop(phone)) for phone in list(islice(self._due, most_phones))]
         work = [(phone, s, tick) for phone, s in due for tick in s.windower.take()]

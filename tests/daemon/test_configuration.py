@@ -39,6 +39,7 @@ def test_the_example_shows_every_key_and_loads_with_all_of_them_in_use(tmp_path)
         ("leave_dbm: -74", "leave_dbm: -50", "approach: leave_dbm must be below enter_dbm"),
         ("outside: porch", "outside: drive", "gates.front.outside: no receiver is called 'drive'"),
         ("  path: state/gaitgate.db", "", "store.path: this key is required"),
+        ("  front:", "\tfront:", "replace the file's tabs and no-break spaces"),
         ("open_s: 5", "open_s: .nan", "door.open_s"),
         ("scorer: embedding", "scorer: cadence", "recognition.scorer: use embedding"),
         ("  front:", "  Front/#:", "a name is up to 40 lower-case"),
