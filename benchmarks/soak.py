@@ -1,8 +1,9 @@
-"""A week of 200 residents in virtual time, through the daemon's engine and its store.
+"""Two weeks of 200 residents in virtual time, through the daemon's engine and its store.
 
 Fails unless memory and the database level off. Usage: python benchmarks/soak.py
 """
 
+import gc
 import random
 import sys
 import time
@@ -23,9 +24,9 @@ from gaitgate.simulator.virtual import VirtualRun
 from gaitgate.simulator.world import World
 
 RESIDENTS = 200
-DAYS = 7
+DAYS = 14  # one week is too short to tell a step of the allocator from a leak
 ARRIVALS_A_DAY = 3  # for each resident; with these, replay fingerprints fill up on the fifth day
-AUDIT_DAYS = 2  # short, so that a week shows retention at work
+AUDIT_DAYS = 2  # short, so that the run shows retention at work
 THIEVES = 0.02
 
 
@@ -81,6 +82,7 @@ def main(folder: Path) -> bool:
             counts = ", ".join(f"{count} {what}" for what, count in happened.most_common())
             print(f"{day:3}  {memory:9.1f}  {pages:11.2f}  {counts}", flush=True)
             happened.clear()
+            gc.collect()
     memory_growth, database_growth = np.divide(sizes[-1], sizes[-3])
     return bool(memory_growth < 1.02 and database_growth < 1.05)
 
