@@ -80,3 +80,13 @@ async def test_a_clock_years_ahead_does_not_wipe_the_log(config, monkeypatch):
     await asyncio.wait_for(Chores(Engine(config, "run"), ledger).prune(), 20)
     await ledger.close()
     assert [entry.text for entry in entries(config)] == ["20", "10"]
+
+
+def test_pruned_entries_leave_the_search_index_too(config):
+    now = time.time()
+    with Store(config.store) as store:
+        store.audit.append(now - 100 * DAY_S, Kind.ADMIN, "zebra")
+        store.audit.append(now, Kind.ADMIN, "recent")
+        assert store.prune(now, within_s=60)
+        index = b"".join(block for (block,) in store.db.rows("SELECT block FROM audit_words_data"))
+        assert (b"zebra" in index, b"recent" in index) == (False, True)

@@ -24,6 +24,7 @@ from gaitgate.edges.store.vault import KEY_BYTES, Vault
 from gaitgate.recognition.evidence import Template
 
 DAY_S = 86_400
+MERGE_PAGES = 200  # of the search index, at a time
 MAX_TRACE_POINTS = 30  # enough for a small plot
 
 _PHONE_SECRET = msgspec.msgpack.Decoder(tuple[bytes | None, tuple[str, ...]])
@@ -70,6 +71,7 @@ class Store:
     def __init__(self, settings: StoreSettings, busy_s: float = 10.0) -> None:
         self.settings = settings
         self._delivered: set[str] = set()
+        self._merge_pages = 0
         if not settings.path.exists():
             raise StoreError(
                 f"{settings.path}: no database here; check `store.path`, or run `gaitgate init`"
@@ -301,11 +303,28 @@ class Store:
     def prune(self, wall: float, within_s: float = 0.1) -> bool:
         """Apply the log's retention. False if time ran out first, and another call is due."""
         deadline = time.monotonic() + within_s
-        while not self.audit.prune(wall - self.settings.audit_days * DAY_S):
+        if self.pruning_due() < wall:
+            self._merge_pages = -MERGE_PAGES
+        while not (
+            self.audit.prune(wall - self.settings.audit_days * DAY_S) and self._merge_index()
+        ):
             if time.monotonic() > deadline:
                 return False
         self.sweep()
         return True
+
+    def _merge_index(self) -> bool:
+        """One step of dropping pruned entries' words, which FTS5 keeps for weeks. True if done.
+
+        A negative count starts a merge of the whole index, and a positive one carries it on.
+        """
+        if self._merge_pages:
+            before = self.db.connection.total_changes
+            merge = "INSERT INTO audit_words (audit_words, rank) VALUES ('merge', ?)"
+            self.db.run(merge, self._merge_pages)
+            worked = self.db.connection.total_changes - before > 1
+            self._merge_pages = MERGE_PAGES if worked else 0
+        return not self._merge_pages
 
     def sweep(self) -> None:
         """After an erasure, wipe what it left in the search index, free space and the journal."""
