@@ -91,9 +91,10 @@ class Engine:
         actions: list[Action] = []
         for event in events:
             actions += [event] if isinstance(event, Alert) else self.gatekeeper.handle(event, now)
-            if isinstance(event, Sighting | ReceiverReport):
+            if isinstance(event, ReceiverReport):
                 self._spoken.add(event.receiver)
-            if isinstance(event, Sighting):
+            elif isinstance(event, Sighting):
+                self._spoken.add(event.receiver)
                 self.beacon_heard[event.phone] = now.steady
                 if self.gatekeeper.is_arriving(event):
                     self.scoring.note_near(event.phone, now.steady)

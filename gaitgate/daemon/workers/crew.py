@@ -46,6 +46,13 @@ class _Worker:
     near: set[str] = field(default_factory=set)
     motion: list[tuple[str, bytes]] = field(default_factory=list)
 
+    def is_due(self, now: float) -> bool:
+        news = self.changed or self.gone or self.near or self.motion
+        return bool(news) or now - self.ordered >= SAY_SOMETHING_EVERY_S
+
+    def drop_news(self) -> None:
+        self.gone, self.near, self.motion = [], set(), []
+
 
 class Crew:
     def __init__(self, workers: WorkersSettings, settings: RecognitionSettings, run: str) -> None:
@@ -137,13 +144,14 @@ class Crew:
     def orders(self, now: float) -> list[Message]:
         messages = []
         for worker in self._workers:
+            if not worker.session:
+                worker.drop_news()  # its first orders will tell it everyone afresh
+                continue
             for _ in range(ORDERS_A_TICK):
-                news = worker.changed or worker.gone or worker.near or worker.motion
-                due = news or now - worker.ordered >= SAY_SOMETHING_EVERY_S
-                if worker.session and due:
-                    orders = self._write(worker, worker.session, now)
-                    messages.append(self._envelopes.seal(topics.orders(worker.name), orders))
-            worker.gone, worker.near, worker.motion = [], set(), []
+                if not worker.is_due(now):
+                    break
+                orders = self._write(worker, worker.session, now)
+                messages.append(self._envelopes.seal(topics.orders(worker.name), orders))
         return messages
 
     def _write(self, worker: _Worker, session: str, now: float) -> Orders:
@@ -165,7 +173,7 @@ class Crew:
             motion=worker.motion,
             feels_steps=self.feels_steps,
         )
-        worker.gone, worker.near, worker.motion = [], set(), []
+        worker.drop_news()
         return orders
 
     def _read(self, worker: _Worker, report: Report, now: float) -> None:
