@@ -81,9 +81,7 @@ class Gatekeeper:
     def handle(self, event: Event, now: Moment) -> list[Action]:
         match event:
             case Evidence():
-                self.walks.add(event)
-                waiting = [gate for gate in self.gates.values() if event.phone in gate.attempts]
-                return [act for gate in waiting for act in self._review(gate, event.phone, now)]
+                return self.weigh([event], now)
             case Sighting():
                 return list(self._on_sighting(event, now))
             case ReceiverReport():
@@ -105,6 +103,17 @@ class Gatekeeper:
                 if any(_is_opening_by_hand(action) for action in actions):
                     gate.presence.note_opening_by_hand()
                 return actions
+
+    def weigh(self, evidence: list[Evidence], now: Moment) -> list[Action]:
+        """Takes the evidence on many phones at once, since few of them are waiting at a gate."""
+        actions: list[Action] = []
+        waiting = {phone for gate in self.gates.values() for phone in gate.attempts}
+        for latest in evidence:
+            self.walks.add(latest)
+            for gate in self.gates.values() if latest.phone in waiting else ():
+                if latest.phone in gate.attempts:
+                    actions += self._review(gate, latest.phone, now)
+        return actions
 
     def tick(self, now: Moment) -> list[Action]:
         actions: list[Action] = []

@@ -115,7 +115,8 @@ class Engine:
 
     def tick(self, now: Moment, most_phones: int | None = None) -> list[Action]:
         evidence = self.scoring.step(now.steady, most_phones)
-        return self.handle([*self._steps(evidence), *evidence], now) + self.gatekeeper.tick(now)
+        actions = self.handle(self._steps(evidence), now) + self.gatekeeper.weigh(evidence, now)
+        return actions + self.gatekeeper.tick(now)
 
     def _steps(self, evidence: list[Evidence]) -> Iterator[StepsFelt]:
         for gate in self._watched:

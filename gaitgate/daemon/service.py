@@ -22,7 +22,7 @@ from gaitgate.daemon.ledger import Ledger
 from gaitgate.daemon.logs import Warnings
 from gaitgate.daemon.metrics import Metrics
 from gaitgate.daemon.reception import Reception
-from gaitgate.daemon.timers import IDLE_TICK_S, TICK_S, every
+from gaitgate.daemon.timers import GATHER_S, IDLE_TICK_S, TICK_S, every
 from gaitgate.daemon.workers.crew import Crew
 from gaitgate.edges import clock, systemd
 from gaitgate.edges.alerts import home_assistant
@@ -57,7 +57,7 @@ class Service:
         login = credentials(config.broker.daemon)
         self._echo = Echo(login)
         self._link = Link(
-            config.broker, login, (), self._on_message, self._on_link, payloads.OFFLINE
+            config.broker, login, (), self._on_message, self._on_link, payloads.OFFLINE, GATHER_S
         )
         self._ledger = Ledger(config.store)
         self._chores = Chores(self.engine, self._ledger)

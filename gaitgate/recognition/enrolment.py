@@ -11,7 +11,7 @@ from gaitgate.recognition.evidence import Template
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers.base import Scorer
 from gaitgate.recognition.walks import OVERLAP, examine
-from gaitgate.recognition.windows import Floats, Tick, Windower, cut
+from gaitgate.recognition.windows import Floats, Tick, Windower, cut, take
 
 WANTED_SECONDS = 45.0
 USABLE_SECONDS = 8.0
@@ -38,7 +38,7 @@ class Enrolment:
     def add(self, samples: Samples) -> None:
         """The next batch of a live stream."""
         if self._windower.add(samples):
-            self._learn(self._windower.take())
+            self._learn(take([self._windower])[0])
 
     def add_recording(self, samples: Samples) -> None:
         """A recording with a clock of its own."""

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import chain, islice
 
 from gaitgate.errors import GaitgateError
 from gaitgate.recognition.enrolment import USABLE_SECONDS
 from gaitgate.recognition.evidence import Evidence, Template, Verdict
-from gaitgate.recognition.replays import MOST_BYTES, ReplayWatch, fingerprints
+from gaitgate.recognition.replays import MOST_BYTES, ReplayWatch
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers.base import Scorer
-from gaitgate.recognition.walks import Owner, WalkFollower, examine
-from gaitgate.recognition.windows import Tick, Windower, stack
+from gaitgate.recognition.walks import Owner, Second, WalkFollower, examine
+from gaitgate.recognition.windows import Windower, take
 
 
 @dataclass(slots=True)
@@ -73,28 +73,24 @@ class Recogniser:
         if not self._due or most_phones == 0:
             return []
         due = [(phone, self._due.pop(phone)) for phone in list(islice(self._due, most_phones))]
-        work = [(phone, s, tick) for phone, s in due for tick in s.windower.take()]
-        seconds = examine(self.scorer, [tick for _, _, tick in work])
-        moving = [second.tick for second in seconds if second.moving and self._catch_replays]
-        marks = iter(fingerprints(stack(moving)))
+        ticks = take([stream.windower for _, stream in due])
+        seconds = iter(examine(self.scorer, list(chain(*ticks)), self._catch_replays))
         evidence = []
-        for (phone, stream, tick), second in zip(work, seconds, strict=True):
-            found = stream.owner.judge(phone, stream.follower.follow(second), self.thief_share)
-            if self._catch_replays:
-                mark = next(marks) if second.moving else None
-                found = self._screen(found, stream.watch, tick, mark)
-            evidence.append(found)
+        for (phone, stream), own in zip(due, ticks, strict=True):
+            for second in islice(seconds, len(own)):
+                found = stream.owner.judge(phone, stream.follower.follow(second), self.thief_share)
+                if self._catch_replays:
+                    found = self._screen(found, stream.watch, second)
+                evidence.append(found)
         return evidence
 
-    def _screen(
-        self, found: Evidence, watch: ReplayWatch, tick: Tick, mark: bytes | None
-    ) -> Evidence:
+    def _screen(self, found: Evidence, watch: ReplayWatch, second: Second) -> Evidence:
         """Holds a replay back, and remembers any other walking that could one day be admitted."""
         seen = self._seen.setdefault(found.phone, bytearray())
         owner = found.verdict is Verdict.LEGITIMATE
-        watch.check(seen, tick.window, found.walk if found.walking else None, owner)
+        watch.check(seen, second.tick.window, found.walk if found.walking else None, owner)
         useless = watch.replayed or found.verdict is Verdict.COUNTERFEIT
-        watch.remember(seen, None if useless else mark)
+        watch.remember(seen, None if useless else second.fingerprint)
         if watch.replayed:
             reason = "this very walk has been sent before"
             return replace(found, verdict=Verdict.UNDECIDED, reason=reason, replayed=True)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gaitgate.recognition.samples import Samples
-from gaitgate.recognition.windows import RATE, WINDOW, Floats, cut, stack
+from gaitgate.recognition.windows import RATE, WINDOW, Floats, cut, shaking, stack
 
 STILL = 0.6  # m/s² of movement over one second, below which nobody is stepping
 LEAST_REGULARITY = 0.2
@@ -21,6 +21,7 @@ _BAND = 1 / (1 + (_HZ / 6) ** 4) * _HZ**4 / (_HZ**4 + 0.5**4)
 _BAND_TO_LAGS = (
     _BAND[:, None] * np.cos(2 * np.pi * np.outer(_HZ, _LAGS) / RATE) * WINDOW / (WINDOW - _LAGS)
 ).astype(np.float32)
+_BAND_TO_POWER = _BAND.astype(np.float32)[:, None]
 _PREFER_SHORT = (1 - 0.2 * _LAGS / RATE).astype(np.float32)  # two strides repeat as well as one
 
 
@@ -41,18 +42,21 @@ class Strides:
 
 def is_moving(windows: Floats) -> NDArray[np.bool_]:
     """Whether the phone moved in each window's newest second."""
-    return np.asarray(windows[:, :, -RATE:].var(axis=2).sum(axis=1) > STILL**2)
+    return shaking(windows[:, :, -RATE:]) > STILL
 
 
-def find_strides(
-    windows: Floats, moving: NDArray[np.bool_] | None = None
-) -> tuple[NDArray[np.intp], Strides]:
+def find_strides(windows: Floats) -> tuple[NDArray[np.intp], Strides]:
     """The rows of `windows` that hold walking, and their strides."""
-    rows = np.flatnonzero(is_moving(windows) if moving is None else moving)
-    acc = windows[rows]
-    mean = acc.mean(axis=2, keepdims=True)
-    period, regularity = _repetition(acc - mean)
-    gravity = np.linalg.norm(mean[:, :, 0], axis=1)
+    moving = np.flatnonzero(is_moving(windows))
+    rows, strides = strides_in_motion(windows[moving])
+    return moving[rows], strides
+
+
+def strides_in_motion(acc: Floats) -> tuple[NDArray[np.intp], Strides]:
+    """The same, of windows that are all known to move."""
+    mean = np.einsum("nat->na", acc) / WINDOW
+    period, regularity = _repetition(acc - mean[:, :, None])
+    gravity = np.sqrt(np.vecdot(mean, mean))
     walking = (
         (regularity > LEAST_REGULARITY)
         & (period > STRIDE_SECONDS[0])
@@ -60,14 +64,19 @@ def find_strides(
         & (gravity > GRAVITY[0])
         & (gravity < GRAVITY[1])
     )
-    return rows[walking], Strides(acc[walking], period[walking], regularity[walking])
+    return walking.nonzero()[0], Strides(acc[walking], period[walking], regularity[walking])
 
 
 def _repetition(motion: Floats) -> tuple[Floats, Floats]:
     """The lag at which the three axes together best repeat, and their correlation there."""
-    spectrum = np.fft.rfft(motion, _FFT)
-    power = (spectrum.real**2 + spectrum.imag**2).sum(axis=1)
-    correlation = power @ _BAND_TO_LAGS / (power @ _BAND.astype(np.float32))[:, None]
+    # numpy transforms several rows at once only if it need not pad them, and stays in single
+    # precision only under a norm.
+    padded = np.zeros((len(motion), 3, _FFT), np.float32)
+    padded[:, :, :WINDOW] = motion
+    parts = np.fft.rfft(padded, norm="ortho").view(np.float32)
+    squares = np.einsum("nak,nak->nk", parts, parts)
+    power = squares[:, ::2] + squares[:, 1::2]
+    correlation = power @ _BAND_TO_LAGS / (power @ _BAND_TO_POWER)
     before, middle, after = correlation[:, :-2], correlation[:, 1:-1], correlation[:, 2:]
     peaks = np.where((middle > before) & (middle >= after), middle, -1)
     best = (peaks * _PREFER_SHORT[1:-1]).argmax(axis=1)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaitgate.recognition.evidence import Evidence, Template, Verdict
+from gaitgate.recognition.replays import fingerprints
 from gaitgate.recognition.scorers.base import Scorer
-from gaitgate.recognition.walking import find_strides, is_moving
+from gaitgate.recognition.walking import STILL, strides_in_motion
 from gaitgate.recognition.windows import GRID, Floats, Tick, stack
 
 HOLD = 3  # seconds that a verdict outlasts the last step, as someone halts at a gate
@@ -44,24 +45,24 @@ class Second:
     moving: bool = False
     embedding: Floats | None = None  # only if walking; the steadier, the longer
     regularity: float = 0.0
+    fingerprint: bytes | None = None  # only if moving, and asked for
 
 
-def examine(scorer: Scorer, ticks: list[Tick]) -> list[Second]:
+def examine(scorer: Scorer, ticks: list[Tick], fingerprinted: bool = False) -> list[Second]:
     """Finds and embeds the walking in one batch, whichever phones the ticks come from."""
-    seconds = [Second(tick) for tick in ticks]
-    filled = [second for second in seconds if second.tick.window is not None]
-    if filled:
-        windows = stack(ticks)
-        moving = is_moving(windows)
-        for second, moves in zip(filled, moving.tolist(), strict=True):
-            second.moving = moves
-        if not moving.any():
-            return seconds
-        rows, strides = find_strides(windows, moving)
+    seconds = [Second(tick, tick.shaking > STILL) for tick in ticks]
+    if not (moving := [second for second in seconds if second.moving]):
+        return seconds
+    windows = stack([second.tick for second in moving])
+    if fingerprinted:
+        for second, fingerprint in zip(moving, fingerprints(windows), strict=True):
+            second.fingerprint = fingerprint
+    rows, strides = strides_in_motion(windows)
+    if len(strides):
         weighted = scorer.embed(strides) * np.sqrt(strides.regularity)[:, None]
         found = zip(rows.tolist(), weighted, strides.regularity.tolist(), strict=True)
         for row, embedding, regularity in found:
-            filled[row].embedding, filled[row].regularity = embedding, regularity
+            moving[row].embedding, moving[row].regularity = embedding, regularity
     return seconds
 
 

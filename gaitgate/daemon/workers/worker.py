@@ -11,7 +11,7 @@ import structlog
 
 from gaitgate.daemon.logs import Warnings
 from gaitgate.daemon.scoring import Scoring
-from gaitgate.daemon.timers import TICK_S, every
+from gaitgate.daemon.timers import GATHER_S, TICK_S, every
 from gaitgate.daemon.workers.letters import (
     PHONES_A_LETTER,
     SAY_SOMETHING_EVERY_S,
@@ -39,7 +39,8 @@ class Worker:
         self._config = config
         self._envelopes = Envelopes(config.key_file)
         self._orders_topic = topics.orders(config.name)
-        self._link = Link(config.broker, credentials(config.login), (), self._on_message)
+        login = credentials(config.login)
+        self._link = Link(config.broker, login, (), self._on_message, gather_s=GATHER_S)
         self._warnings = Warnings()
         self._start_session()
 

@@ -10,7 +10,7 @@ from ipaddress import ip_address
 from typing import Annotated, Any, Self
 
 import structlog
-from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.client import Client
 from paho.mqtt.enums import MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 from pydantic import Field
@@ -27,7 +27,7 @@ CONNECT_TIMEOUT_S = 5.0
 LONGEST_BACKOFF_S = 5.0
 MAX_QUEUED_MESSAGES = 1000
 TOPICS_A_PACKET = 1000
-PACKETS_A_TURN = 200  # then timers get their turn
+BYTES_A_TURN = 32_768  # then timers get their turn
 
 log = structlog.get_logger()
 
@@ -78,18 +78,22 @@ class Link:
         on_message: Callable[[Message], None] = lambda message: None,
         on_change: Callable[[bool], None] = lambda connected: None,
         will: Message | None = None,
+        gather_s: float = 0.0,
     ) -> None:
+        """After any message, the next ones gather for `gather_s`, and share one wake-up."""
         self.problem = "no answer yet"
         self._broker = broker
         self._subscriptions = dict.fromkeys(subscriptions)
         self._on_message = on_message
         self._on_change = on_change
         self._will = will
+        self._gather_s = gather_s
+        self._next_read: asyncio.Handle | None = None  # while the selector is not watching
         self._up = asyncio.Event()
         self._closed = asyncio.Event()
         self._loop = asyncio.get_running_loop()
         self._socket: Any = None
-        self._client = client = ReadAheadClient()
+        self._client = client = ReadAheadClient(self._deliver)
         client.max_queued_messages_set(MAX_QUEUED_MESSAGES)
         client.connect_timeout = CONNECT_TIMEOUT_S
         if login:
@@ -103,7 +107,6 @@ class Link:
             client.will_set(will.topic, will.payload, will.qos, will.retain)
         client.on_connect = self._on_connect
         client.on_subscribe = self._on_subscribe
-        client.on_message = self._deliver
         client.on_socket_close = self._on_socket_close
         # With this callback set, paho leaves all writing to us.
         client.on_socket_register_write = lambda *_: None
@@ -194,14 +197,25 @@ class Link:
             self._write()
 
     def _read(self) -> None:
-        for _ in range(PACKETS_A_TURN):
-            if self._socket:
-                self._client.loop_read()
-            if not (self._socket and self._client.holds_more()):
-                break
+        read = 0
+        while self._socket and read < BYTES_A_TURN and (more := self._client.read_some()):
+            read += more
+        if self._socket:
+            self._plan_next_read(read)
+            self._write()
+
+    def _plan_next_read(self, read: int) -> None:
+        watching = self._next_read is None
+        if read >= BYTES_A_TURN:  # the selector cannot see what has been read ahead
+            self._next_read = self._loop.call_soon(self._read)
+        elif read and self._gather_s:
+            self._next_read = self._loop.call_later(self._gather_s, self._read)
         else:
-            self._loop.call_soon(self._read)  # the selector cannot see what has been read ahead
-        self._write()
+            self._next_read = None
+        if watching and self._next_read:
+            self._loop.remove_reader(self._socket)
+        elif not (watching or self._next_read):
+            self._loop.add_reader(self._socket, self._read)
 
     def _write(self) -> None:
         if self._socket and self._client.want_write():
@@ -230,7 +244,9 @@ class Link:
         if self._socket:
             self._loop.remove_reader(self._socket)
             self._loop.remove_writer(self._socket)
-            self._socket = None
+            if self._next_read:
+                self._next_read.cancel()
+            self._socket = self._next_read = None
             self._closed.set()
             self._set_up(False)
 
@@ -244,9 +260,9 @@ class Link:
             # Later, since paho holds locks during its callbacks.
             self._loop.call_soon(lambda: self._on_change(up))
 
-    def _deliver(self, client: Client, _: Any, message: MQTTMessage) -> None:
+    def _deliver(self, message: Message) -> None:
         try:
-            self._on_message(Message(message.topic, bytes(message.payload), message.retain))
+            self._on_message(message)
         except Exception:
             # Raised into paho, this would leave the packet half handled.
             log.exception("message_handler_failed")
