@@ -1,6 +1,6 @@
 """From phones' payloads to evidence on our own clock, in this process. No I/O."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
 
 from gaitgate.core.directory import Phone, Resident
@@ -18,7 +18,9 @@ from gaitgate.recognition.scorers import load_scorer
 # After this long, a silent phone's last walk is dropped, and can no longer be confirmed.
 SILENT_PHONE_S = 300.0
 SWEEP_EVERY_S = 30.0
-INBOX = 64  # messages are opened this many at a time, while the code for it is in the cache
+# Messages wait unopened for their turn to be scored, up to this much. Each counts for some more
+# than its payload.
+INBOX_BYTES, MESSAGE_BYTES = 8_000_000, 200
 
 
 class Scoring:
@@ -35,7 +37,8 @@ class Scoring:
         self._intake = Intake()
         self._recogniser = Recogniser(self.scorer, settings.thief_share, settings.catch_replays)
         self._phones: dict[str, Phone] = {}
-        self._inbox: list[tuple[str, bytes, float]] = []
+        self._inbox: deque[tuple[str, bytes, float]] = deque()
+        self._inbox_bytes = 0
         self._offsets: dict[str, float] = {}
         self._swept = 0.0
         self.set_challenge = self._intake.set_challenge
@@ -68,17 +71,24 @@ class Scoring:
 
     def take(self, message: Message, now: float) -> bool:
         """False for a message that is not for us. Raises BadMessage."""
-        if phone := topics.phone_of(message.topic):
-            if message.retain:
-                raise BadMessage("retained motion is ignored", "stale")
-            self._inbox.append((phone, message.payload, now))
-            if len(self._inbox) >= INBOX:
-                self._open_inbox()
-        return bool(phone)
+        topic, payload, retain, _ = message
+        if not (phone := topics.phone_of(topic)):
+            return False
+        if retain:
+            raise BadMessage("retained motion is ignored", "stale")
+        if phone in self.triage.near or self.triage.behind:
+            self.receive(phone, payload, now)
+        else:
+            self._inbox.append((phone, payload, now))
+            self._inbox_bytes += len(payload) + MESSAGE_BYTES
+            while self._inbox_bytes > INBOX_BYTES:
+                self._open_inbox(1)
+        return True
 
-    def _open_inbox(self) -> None:
-        inbox, self._inbox = self._inbox, []
-        for phone, payload, arrived in inbox:
+    def _open_inbox(self, most: int) -> None:
+        for _ in range(min(most, len(self._inbox))):
+            phone, payload, arrived = self._inbox.popleft()
+            self._inbox_bytes -= len(payload) + MESSAGE_BYTES
             try:
                 self.receive(phone, payload, arrived)
             except BadMessage as error:
@@ -96,17 +106,16 @@ class Scoring:
         except BadMessage:
             self.triage.note_drop(name, len(payload), now)
             raise
-        self.heard[name] = now
+        self.heard[phone.name] = now
         if batch:
             self._feed(batch)
 
     def step(self, now: float, most_phones: int | None = None) -> list[Evidence]:
-        if not (self.carrying_on and most_phones):
-            self._open_inbox()
+        self._open_inbox(most_phones or len(self._inbox))
         for batch in self._intake.flush(now):
             self._feed(batch)
-        seconds = self._recogniser.step(most_phones)
-        self.carrying_on = self._recogniser.has_work
+        seconds = self._recogniser.step(most_phones, first=self.triage.near)
+        self.carrying_on = self._recogniser.has_work or bool(self._inbox)
         if seconds:
             walking = sum([evidence.walking for evidence in seconds])
             self.tally["walking"] += walking

@@ -36,7 +36,7 @@ from gaitgate.edges.proximity.scanner import listen
 from gaitgate.edges.web.server import serve
 from gaitgate.errors import BadMessage, GaitgateError
 
-PHONES_A_TURN = 64  # are scored, in a few milliseconds; then an unlock can get by
+PHONES_A_TURN = 128  # are scored, in a few milliseconds; then an unlock can get by
 STORE_POLL_S = 0.25
 CHALLENGE_EVERY_S = 30.0
 NOTE_HEARD_EVERY_S = 30.0

@@ -11,7 +11,7 @@ from gaitgate.recognition.evidence import Template
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers.base import Scorer
 from gaitgate.recognition.walks import OVERLAP, examine
-from gaitgate.recognition.windows import Floats, Tick, Windower, cut, take
+from gaitgate.recognition.windows import Floats, Ticks, Windower, cut
 
 WANTED_SECONDS = 45.0
 USABLE_SECONDS = 8.0
@@ -31,22 +31,24 @@ class Enrolment:
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
         self._windower = Windower()
+        self._stream = self._windower.open()
         self._walking: deque[Floats] = deque(maxlen=MOST_WINDOWS)
         self._seen = 0
         self._sparse = 0
 
     def add(self, samples: Samples) -> None:
         """The next batch of a live stream."""
-        if self._windower.add(samples):
-            self._learn(take([self._windower])[0])
+        if len(samples):
+            self._windower.add(self._stream, samples)
+            self._learn(self._windower.take([self._stream]))
 
     def add_recording(self, samples: Samples) -> None:
         """A recording with a clock of its own."""
         self._learn(cut(samples))
 
-    def _learn(self, ticks: list[Tick]) -> None:
+    def _learn(self, ticks: Ticks) -> None:
         self._seen += len(ticks)
-        self._sparse += sum(tick.sparse for tick in ticks)
+        self._sparse += int(ticks.sparse.sum())
         for second in examine(self._scorer, ticks):
             if second.embedding is not None:
                 self._walking.append(second.embedding)

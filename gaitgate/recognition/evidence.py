@@ -25,6 +25,21 @@ class Evidence:
     replayed: bool = False  # this very walk has been sent before
     resting: bool = False  # there is enough motion data, and it holds no walk
 
+    def again(self, at: float) -> "Evidence":
+        """The same at a later time; `dataclasses.replace` is ten times as dear."""
+        return Evidence(
+            self.phone,
+            at,
+            self.walk,
+            self.walking,
+            self.verdict,
+            self.reason,
+            self.score,
+            self.seconds,
+            self.replayed,
+            self.resting,
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class Template:

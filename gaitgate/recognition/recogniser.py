@@ -1,25 +1,30 @@
 """Judges many phones' live streams at once. Does no I/O and reads no clock."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import islice
 
 from gaitgate.errors import GaitgateError
 from gaitgate.recognition.enrolment import USABLE_SECONDS
 from gaitgate.recognition.evidence import Evidence, Template, Verdict
-from gaitgate.recognition.replays import MOST_BYTES, ReplayWatch
+from gaitgate.recognition.replays import MOST_BYTES, SPAN, ReplayWatch
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers.base import Scorer
 from gaitgate.recognition.walks import Owner, Second, WalkFollower, examine
-from gaitgate.recognition.windows import Windower, take
+from gaitgate.recognition.windows import Stream, Ticks, Windower
 
 
 @dataclass(slots=True)
-class _Stream:
+class _Live:
+    """A phone that is streaming."""
+
+    name: str
+    stream: Stream
     owner: Owner
     follower: WalkFollower
-    windower: Windower = field(default_factory=Windower)
     watch: ReplayWatch = field(default_factory=ReplayWatch)
+    at_rest: Evidence | None = None  # which holds for as long as the phone stays still
 
 
 class Recogniser:
@@ -31,16 +36,17 @@ class Recogniser:
         self.scorer = scorer
         self.thief_share = thief_share
         self._catch_replays = catch_replays
+        self._windower = Windower()
         self._templates: dict[str, list[Template]] = {}  # unpacked only while the phone streams
-        self._streams: dict[str, _Stream] = {}
+        self._live: dict[str, _Live] = {}
         self._next_walk: dict[str, int] = {}  # so that no number returns after an interruption
-        self._seen: dict[str, bytearray] = {}
-        self._due: dict[str, _Stream] = {}
+        self._seen: defaultdict[str, bytearray] = defaultdict(bytearray)
+        self._due: dict[str, _Live] = {}
 
     def set_templates(self, phone: str, templates: Iterable[Template]) -> None:
         self._templates[phone] = list(templates)
-        if stream := self._streams.get(phone):
-            stream.owner = Owner(self.scorer, self._templates[phone])
+        if live := self._live.get(phone):
+            live.owner, live.at_rest = Owner(self.scorer, self._templates[phone]), None
 
     def forget(self, phone: str) -> None:
         self.interrupt(phone)
@@ -51,44 +57,56 @@ class Recogniser:
     def interrupt(self, phone: str) -> None:
         """Drops the phone's current walk and frees its buffers."""
         self._due.pop(phone, None)
-        if stream := self._streams.pop(phone, None):
-            self._next_walk[phone] = stream.follower.walk + 1
+        if live := self._live.pop(phone, None):
+            self._windower.close(live.stream)
+            self._next_walk[phone] = live.follower.walk + 1
 
     def feed(self, phone: str, samples: Samples) -> None:
-        """The phone's next batch. Its arrays are kept, so they must not be changed afterwards."""
-        stream = self._streams.get(phone)
-        if stream is None:
+        """The phone's next batch."""
+        if not len(samples.t):
+            return
+        live = self._live.get(phone)
+        if live is None:
             follower = WalkFollower(self.scorer, self._next_walk.get(phone, 0))
             owner = Owner(self.scorer, self._templates.get(phone, []))
-            stream = self._streams[phone] = _Stream(owner, follower)
-        if stream.windower.add(samples):
-            self._due[phone] = stream
+            live = self._live[phone] = _Live(phone, self._windower.open(), owner, follower)
+        self._windower.add(live.stream, samples)
+        self._due[phone] = live
 
     @property
     def has_work(self) -> bool:
         return bool(self._due)
 
-    def step(self, most_phones: int | None = None) -> list[Evidence]:
+    def step(self, most_phones: int | None = None, first: Iterable[str] = ()) -> list[Evidence]:
         """One piece of evidence for each new second of each phone, in time order for each."""
         if not self._due or most_phones == 0:
             return []
-        due = [(phone, self._due.pop(phone)) for phone in list(islice(self._due, most_phones))]
-        ticks = take([stream.windower for _, stream in due])
-        seconds = iter(examine(self.scorer, list(chain(*ticks)), self._catch_replays))
+        due = [self._due.pop(phone) for phone in first if phone in self._due]
+        due += [self._due.pop(phone) for phone in list(islice(self._due, most_phones))]
+        ticks = self._windower.take([live.stream for live in due])
+        seconds = examine(self.scorer, ticks, self._catch_replays)
         evidence = []
-        for (phone, stream), own in zip(due, ticks, strict=True):
-            for second in islice(seconds, len(own)):
-                found = stream.owner.judge(phone, stream.follower.follow(second), self.thief_share)
+        for row, place in enumerate(ticks.stream.tolist()):
+            live, second = due[place], seconds[row]
+            still = second.filled and not second.moving
+            if still and live.at_rest:
+                found = live.at_rest.again(second.at)
+            else:
+                found = live.owner.judge(live.name, live.follower.follow(second), self.thief_share)
                 if self._catch_replays:
-                    found = self._screen(found, stream.watch, second)
-                evidence.append(found)
+                    found = self._screen(found, live.watch, second, ticks, row)
+            live.at_rest = found if still and found.resting else None
+            evidence.append(found)
         return evidence
 
-    def _screen(self, found: Evidence, watch: ReplayWatch, second: Second) -> Evidence:
+    def _screen(
+        self, found: Evidence, watch: ReplayWatch, second: Second, ticks: Ticks, row: int
+    ) -> Evidence:
         """Holds a replay back, and remembers any other walking that could one day be admitted."""
-        seen = self._seen.setdefault(found.phone, bytearray())
+        seen = self._seen[found.phone]
         owner = found.verdict is Verdict.LEGITIMATE
-        watch.check(seen, second.tick.window, found.walk if found.walking else None, owner)
+        if watch.is_due(second.filled, found.walk if found.walking else None, owner):
+            watch.check(seen, ticks.windows([row], SPAN)[0], owner)
         useless = watch.replayed or found.verdict is Verdict.COUNTERFEIT
         watch.remember(seen, None if useless else second.fingerprint)
         if watch.replayed:
@@ -100,10 +118,10 @@ class Recogniser:
 
     def walk_template(self, phone: str) -> Template | None:
         """A template of the current or just-ended walk, if that is long enough."""
-        stream = self._streams.get(phone)
-        if stream is None or stream.follower.seconds < USABLE_SECONDS:
+        live = self._live.get(phone)
+        if live is None or live.follower.seconds < USABLE_SECONDS:
             return None
-        return stream.follower.template()
+        return live.follower.template()
 
     def seen_walks(self, phone: str) -> bytes:
         """Fingerprints of the phone's past walks, to be kept across restarts."""

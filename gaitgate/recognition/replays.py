@@ -14,10 +14,12 @@ SAME = 0.085  # a mismatch below this share of the signal is a replay
 DOUBTFUL = 0.125  # below this, the verdict waits for the next second
 CHECK_EVERY = 30  # seconds, once a walk has been cleared
 
+SPAN = WINDOW + RATE  # grid points that a check looks at: two windows, a second apart
+
 _STEP = 10  # grid points between bytes
 _LAG = 6  # grid points either side
 _MARGIN = 11  # grid points that the lag and the smoothing need
-_LENGTH = (WINDOW + RATE - 2 * _MARGIN) // _STEP  # bytes that two windows span
+_LENGTH = (SPAN - 2 * _MARGIN) // _STEP  # in bytes
 _PHASES = 30  # a replay's grid may fall anywhere between two bytes
 _FINALISTS = 64  # places that a search at every third phase passes on to one at every phase
 _LEVELS = 16  # for each m/s²
@@ -34,9 +36,10 @@ _EITHER_SIDE = np.array([[-_LAG], [_LAG]], float)
 _POINTS = np.arange(WINDOW - _MARGIN, _MARGIN - 1, -_STEP)[::-1]
 _STORED = _smoother((_POINTS + _EITHER_SIDE).ravel(), WINDOW)
 # A replay is read at every phase, from the stretch of grid around each of its bytes.
-_SPAN = _STEP + 2 * _MARGIN
-_AROUND = _STEP * np.arange(_LENGTH)[:, None] + np.arange(_SPAN)
-_FINE = _smoother((_MARGIN + np.arange(_PHASES) * _STEP / _PHASES + _EITHER_SIDE).ravel(), _SPAN)
+_STRETCH = _STEP + 2 * _MARGIN
+_AROUND = _STEP * np.arange(_LENGTH)[:, None] + np.arange(_STRETCH)
+_PHASE_POINTS = _MARGIN + np.arange(_PHASES) * _STEP / _PHASES
+_FINE = _smoother((_PHASE_POINTS + _EITHER_SIDE).ravel(), _STRETCH)
 _RAMP = np.linspace(-1, 1, _LENGTH)
 _ONES = np.ones((1, _LENGTH), np.float32)
 _NEVER_SINGULAR = 1e-9 * np.eye(3)
@@ -58,13 +61,12 @@ def fingerprints(windows: Floats) -> list[bytes]:
     return [data[start : start + size] for start in range(0, len(data), size)]
 
 
-def mismatch(seen: bytes | bytearray, earlier: Floats, window: Floats) -> float:
-    """How far two windows, a second apart, are from the likest stretch of `seen`: 0 to 1."""
+def mismatch(seen: bytes | bytearray, acc: Floats) -> float:
+    """How far (3, SPAN) is from the likest stretch of `seen`: 0 to 1."""
     places = len(seen) - _LENGTH + 1
     if places < 1:
         return 1.0
-    both = np.concatenate([earlier[:, :RATE], window], axis=1)
-    fine = _areas(both[:, _AROUND].transpose(1, 0, 2), _FINE).T
+    fine = _areas(acc[:, _AROUND].transpose(1, 0, 2), _FINE).T
     fine = fine - fine.sum(axis=1, keepdims=True) / _LENGTH
     fine /= np.sqrt((fine * fine).sum(axis=1, keepdims=True)) + 1e-6
     past = np.frombuffer(seen, np.uint8).astype(np.float32) ** 2
@@ -86,34 +88,36 @@ def mismatch(seen: bytes | bytearray, earlier: Floats, window: Floats) -> float:
 class ReplayWatch:
     """Checks one stream against its phone's past, and adds to that past."""
 
-    __slots__ = ("_admitted", "_earlier", "_joined", "_wait", "_walk", "doubtful", "replayed")
+    __slots__ = ("_admitted", "_filled", "_joined", "_wait", "_walk", "doubtful", "replayed")
 
     def __init__(self) -> None:
         self.replayed = self.doubtful = False
         self._walk = -1
-        self._earlier: Floats | None = None
+        self._filled = False  # the second before had a window
         self._joined = False  # the newest bytes are those of the second before
         self._admitted = False
         self._wait = 0
 
-    def check(self, seen: bytearray, window: Floats | None, walk: int | None, owner: bool) -> None:
+    def is_due(self, filled: bool, walk: int | None, owner: bool) -> bool:
         """Takes every second. `walk` is None between walks; `owner` means about to be admitted."""
-        earlier, self._earlier = self._earlier, window
+        both_filled, self._filled = self._filled and filled, filled
         if walk != self._walk:
             self._walk = -1 if walk is None else walk
             self.replayed = self.doubtful = self._admitted = False
             self._wait = 0
-        if walk is None or self.replayed or window is None or earlier is None:
-            return
+        if walk is None or self.replayed or not both_filled:
+            return False
         self._wait -= 1
-        if self._wait <= 0 or (owner and not self._admitted):
-            found = mismatch(seen, earlier, window)
-            self.replayed, self.doubtful = found < SAME, found < DOUBTFUL
-            self._admitted = owner
-            self._wait = 0 if self.doubtful else CHECK_EVERY
+        return self._wait <= 0 or (owner and not self._admitted)
+
+    def check(self, seen: bytearray, acc: Floats, owner: bool) -> None:
+        found = mismatch(seen, acc)
+        self.replayed, self.doubtful = found < SAME, found < DOUBTFUL
+        self._admitted = owner
+        self._wait = 0 if self.doubtful else CHECK_EVERY
 
     def remember(self, seen: bytearray, fingerprint: bytes | None) -> None:
-        """Takes every second, after `check`; None for one that is not worth its room."""
+        """Takes every second, last; None for one that is not worth its room."""
         if fingerprint:
             seen += fingerprint[-RATE // _STEP :] if self._joined else fingerprint
             del seen[:-MOST_BYTES]

@@ -7,7 +7,7 @@ from gaitgate.recognition.evidence import Evidence, Template
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers.base import Scorer
 from gaitgate.recognition.walks import Moment, Owner, WalkFollower, examine
-from gaitgate.recognition.windows import Tick, cut
+from gaitgate.recognition.windows import cut
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +19,7 @@ class Analysis:
 
 def analyse(scorer: Scorer, samples: Samples) -> Analysis:
     follower = WalkFollower(scorer)
-    return Analysis([follower.follow(s) for s in examine(scorer, cut(samples) or [Tick(0.0)])])
+    return Analysis([follower.follow(s) for s in examine(scorer, cut(samples))])
 
 
 def judge(

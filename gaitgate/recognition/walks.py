@@ -8,7 +8,7 @@ from gaitgate.recognition.evidence import Evidence, Template, Verdict
 from gaitgate.recognition.replays import fingerprints
 from gaitgate.recognition.scorers.base import Scorer
 from gaitgate.recognition.walking import STILL, strides_in_motion
-from gaitgate.recognition.windows import GRID, Floats, Tick, stack
+from gaitgate.recognition.windows import GRID, Floats, Ticks
 
 HOLD = 3  # seconds that a verdict outlasts the last step, as someone halts at a gate
 FADE = 0.97  # each second, so that about the last half minute of a walk counts
@@ -17,18 +17,19 @@ LONGEST = 3600.0  # seconds that a walk is ever said to have lasted
 OVERLAP = -float(GRID[0]) - 1  # a walk of n windows lasts n + OVERLAP seconds
 
 _RING = 2 * LATEST
-# From a follower's rows to the sums of its whole walk, its latest windows and its earlier ones.
-_SUMS = [
-    np.array(
-        [
-            [1] * (_RING + 1),
-            [(newest - row) % _RING < LATEST for row in range(_RING)] + [0],
-            [0] * _RING + [1],
-        ],
-        np.float32,
-    )
-    for newest in range(_RING)
-]
+
+
+def _sums(newest: int) -> Floats:
+    """From a follower's rows to the sums of its whole walk, its latest windows, its earlier ones,
+    and what those will be once the oldest row has joined them."""
+    ages = [(newest - row) % _RING for row in range(_RING)]
+    whole, earlier = [1] * (_RING + 1), [0] * _RING + [1]
+    latest = [age < LATEST for age in ages] + [0]
+    next_earlier = [age == _RING - 1 for age in ages] + [FADE]
+    return np.array([whole, latest, earlier, next_earlier], np.float32)
+
+
+_SUMS = [_sums(newest) for newest in range(_RING)]
 
 REASONS = {
     Verdict.LEGITIMATE: "walks like the owner",
@@ -41,19 +42,23 @@ REASONS = {
 class Second:
     """A tick, and what its window holds."""
 
-    tick: Tick
-    moving: bool = False
+    at: float
+    filled: bool
+    sparse: bool
+    moving: bool
     embedding: Floats | None = None  # only if walking; the steadier, the longer
     regularity: float = 0.0
     fingerprint: bytes | None = None  # only if moving, and asked for
 
 
-def examine(scorer: Scorer, ticks: list[Tick], fingerprinted: bool = False) -> list[Second]:
+def examine(scorer: Scorer, ticks: Ticks, fingerprinted: bool = False) -> list[Second]:
     """Finds and embeds the walking in one batch, whichever phones the ticks come from."""
-    seconds = [Second(tick, tick.shaking > STILL) for tick in ticks]
+    moves = ticks.filled & (ticks.shaking > STILL)
+    columns = ticks.at, ticks.filled, ticks.sparse, moves
+    seconds = list(map(Second, *[column.tolist() for column in columns]))
     if not (moving := [second for second in seconds if second.moving]):
         return seconds
-    windows = stack([second.tick for second in moving])
+    windows = ticks.windows(moves)
     if fingerprinted:
         for second, fingerprint in zip(moving, fingerprints(windows), strict=True):
             second.fingerprint = fingerprint
@@ -95,23 +100,22 @@ class WalkFollower:
         self._since_step = 0
 
     def template(self) -> Template | None:
-        if not self._count:
+        if self._summary is None:
             return None
-        return self._scorer.template(self._rows.sum(axis=0, keepdims=True), self.seconds)
+        return self._scorer.template(self._summary[None], self.seconds)
 
     def follow(self, second: Second) -> Moment:
-        tick = second.tick
         if second.embedding is not None:
             self._extend(second.embedding, second.regularity)
         else:
             self._since_step += 1
             self._halted |= not second.moving
-            if tick.window is None or self._since_step > HOLD:
+            if not second.filled or self._since_step > HOLD:
                 self._end()
         idle = None if self._open else _why_idle(second)
-        resting = not self._open and tick.window is not None
+        resting = not self._open and second.filled
         return Moment(
-            tick.at, self.walk, idle, self._summary, self.seconds, self._steadiness, resting
+            second.at, self.walk, idle, self._summary, self.seconds, self._steadiness, resting
         )
 
     def _end(self) -> None:
@@ -125,13 +129,12 @@ class WalkFollower:
             self._rows, self._count = np.zeros((_RING + 1, len(embedding)), np.float32), 0
         self._open, self._halted, self._since_step = True, False, 0
         rows, newest = self._rows, self._count % _RING
-        if self._count >= _RING:
-            rows[_RING] = FADE * rows[_RING] + rows[newest]
         rows[newest] = embedding
         self._count += 1
         sums = _SUMS[newest].dot(rows)
-        whole, latest, earlier = np.vecdot(sums, sums).tolist()
-        likeness = float(sums[1].dot(sums[2])) / ((latest * earlier) ** 0.5 + 1e-9)
+        rows[_RING] = sums[3]
+        (whole, _, _), (_, latest, both), (_, _, earlier) = sums[:3].dot(sums[:3].T).tolist()
+        likeness = both / ((latest * earlier) ** 0.5 + 1e-9)
         if self._count > _RING + 1 and likeness < self._scorer.change:
             self._end()
             self._extend(embedding, regularity)
@@ -142,9 +145,9 @@ class WalkFollower:
 
 
 def _why_idle(second: Second) -> str:
-    if second.tick.sparse:
+    if second.sparse:
         return "too few samples a second; the phone must send at least 20"
-    if second.tick.window is None:
+    if not second.filled:
         return "too little motion data so far"
     return "moving, but not walking" if second.moving else "not walking"
 

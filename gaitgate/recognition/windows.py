@@ -1,13 +1,11 @@
 """Cuts uneven streams into overlapping windows on an even grid, one each second.
 
-A numpy call costs more than a second of one phone's samples, so all the streams that are due are
-laid end to end on one time line, and resampled together.
+A numpy call, or an object that has left the processor's cache, costs more than a second of one
+phone's samples. So all streams keep their state in the same arrays, and are cut together.
 """
 
-from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +14,8 @@ from gaitgate.recognition.samples import Samples
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
-_Seconds = tuple[Floats, list[tuple[int, float]]]  # their grid; the row and shaking of each
+Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
 
 RATE = 50  # of the grid, in Hz
 WINDOW = 192  # grid points: about three and a half strides
@@ -26,22 +25,37 @@ MOST_PENDING = 120_000  # samples that may wait to be cut: five minutes at 400 H
 GRID = np.arange(1 - WINDOW, 1) / RATE  # seconds before a window's end
 _FILLING_TICKS, _FIRST_TICK = divmod(-float(GRID[0]), 1)
 _FEWEST_SAMPLES = 48  # in a window; with fewer, the grid would be mostly invention
-# The time line counts whole microseconds, so that a run's place on it changes no rounding.
-_MICROS = 1_000_000
-_FIRST_TICK_MICROS = round(_FIRST_TICK * _MICROS)
+_BEGINNING = -1  # the number of the tick that only marks a run's first sample
+_KEPT = 4  # seconds of grid before the newest: enough for its window, and the one before
+_EARLIER = np.arange(-_KEPT, 0)
+_T_BYTES, _ACC_BYTES = 8, 12  # of one sample
+# Time is counted in whole microseconds, so that a run's place among others changes no rounding.
+_SECOND = 1_000_000
+_FIRST_END = round(_FIRST_TICK * _SECOND)
 # Each second is read at twice the rate and halved, so that a fast phone's rattle does not alias.
-_SECOND = np.arange(1 - 2 * RATE, 1) * (_MICROS / (2 * RATE))
-_BLANK = np.zeros((3, WINDOW), np.float32)
+_FINE = np.arange(1 - 2 * RATE, 1) * (_SECOND / (2 * RATE))
 
 
-@dataclass(slots=True)
-class Tick:
-    """One second of a stream. It has no window while the first one fills, or if data is sparse."""
+@dataclass(frozen=True, slots=True)
+class Ticks:
+    """A row for each new second of some streams, in time order for each."""
 
-    at: float
-    window: Floats | None = None  # (3, WINDOW)
-    shaking: float = 0.0  # in the window's newest second
-    sparse: bool = False
+    stream: Indices  # its place among the streams that were taken
+    at: Doubles
+    filled: Flags  # it has a window: the first one has filled, and the data is not sparse
+    sparse: Flags
+    shaking: Floats
+    _tape: Floats  # (second, 3, RATE), in which each tick's second follows those before it
+    _places: Indices
+
+    def __len__(self) -> int:
+        return len(self.at)
+
+    def windows(self, rows: Indices | Flags | list[int], points: int = WINDOW) -> Floats:
+        """(n, 3, points), up to a second longer than a window."""
+        places, (whole, part) = self._places[rows], divmod(points, RATE)
+        seconds = [self._tape[places - back] for back in range(whole, -1, -1)]
+        return np.concatenate([seconds[0][:, :, RATE - part :], *seconds[1:]], axis=2)
 
 
 def shaking(seconds: Floats) -> Floats:
@@ -50,134 +64,142 @@ def shaking(seconds: Floats) -> Floats:
     return np.asarray(np.sqrt(np.einsum("nat,nat->n", motion, motion) / RATE))
 
 
-class _Run:
-    """Samples with no gap. The grid starts at the first, so batching cannot change the result."""
+@dataclass(slots=True)
+class Stream:
+    """The samples that are still needed, as bytes, which are cheap to join and to trim."""
 
-    __slots__ = ("_grid", "_rows", "due", "first", "newest", "origin", "pieces", "size", "ticks")
+    slot: int
+    t: bytearray = field(default_factory=bytearray)
+    acc: bytearray = field(default_factory=bytearray)
 
-    def __init__(self, origin: float) -> None:
-        self.origin = self.newest = origin
-        self.pieces: list[Samples] = []  # that are still needed: rows `first` up to `size`
-        self.first = self.size = 0
-        self.ticks = 0  # that have been cut
-        self.due = 0  # that could be cut now
-        self._grid = _BLANK  # ends with the last tick
-        self._rows = deque([1] * 4, 4)  # that the last window's four seconds had reached
 
-    def add(self, piece: Samples, newest: float) -> None:
-        self.pieces.append(piece)
-        self.size += len(piece.t)
-        self.newest = newest
-        since_first_tick = round((newest - self.origin) * _MICROS) - _FIRST_TICK_MICROS
-        self.due = since_first_tick // _MICROS + 1 - self.ticks
+class _Runs:
+    """Stretches of samples with no gap, laid end to end on one time line."""
 
-    def cut(self, resampled: _Seconds, ticks: list[Tick]) -> None:
-        grid, seconds = resampled
-        grid = self._grid = np.concatenate((self._grid[:, RATE - WINDOW :], grid), 1)
-        rows, start = self._rows, 0
-        for row, shakes in seconds:
-            at = self.origin + self.ticks + _FIRST_TICK
-            if self.ticks < _FILLING_TICKS:
-                ticks.append(Tick(at))
-            elif row - rows[0] < _FEWEST_SAMPLES:
-                ticks.append(Tick(at, sparse=True))
-            else:
-                ticks.append(Tick(at, grid[:, start : start + WINDOW], shakes))
-            rows.append(row)
-            start += RATE
-            self.ticks += 1
-        self.due = passed = 0
-        while (end := self.first + len(self.pieces[passed].t)) < rows[-1]:
-            self.first, passed = end, passed + 1
-        del self.pieces[:passed]
+    def __init__(self, streams: list[Stream], origins: Doubles, next_ticks: Indices) -> None:
+        t = np.frombuffer(b"".join([stream.t for stream in streams]))
+        joined = b"".join([stream.acc for stream in streams])
+        self._acc = np.frombuffer(joined, np.float32).reshape(-1, 3)
+        self._stream_ends = np.array([len(stream.t) for stream in streams]).cumsum() // _T_BYTES
+        steps = t[1:] - t[:-1]
+        breaks = np.concatenate([[True], (steps > LONGEST_GAP) | (steps < 0), [True]])
+        breaks[self._stream_ends] = True
+        bounds = breaks.nonzero()[0]
+        self._starts, sizes = bounds[:-1], bounds[1:] - bounds[:-1]
+        self.stream = self._stream_ends.searchsorted(self._starts, "right")
+        self.last = bounds.searchsorted(self._stream_ends) - 1  # each stream's last run
+        self.first_tick = next_ticks[self.stream]
+        self.first_tick[1:][self.stream[1:] == self.stream[:-1]] = _BEGINNING
+        # The grid starts at a run's first sample, so batching cannot change the result.
+        self.origin = np.where(self.first_tick == _BEGINNING, t[self._starts], origins[self.stream])
+        line = np.rint((t - self.origin.repeat(sizes)) * _SECOND)
+        self.next_tick = ((line[bounds[1:] - 1] - _FIRST_END) // _SECOND + 1).astype(np.intp)
+        self._begins = self._starts * (2 * LONGEST_GAP * _SECOND)  # no run can reach the next
+        shifts = self._begins - line[self._starts]
+        self._line, self._first_ends = line + shifts.repeat(sizes), shifts + _FIRST_END
+
+    def resample(self, run: Indices, tick: Indices) -> tuple[Floats, Indices]:
+        """The second that ends at each tick, as (n, 3, RATE), and the samples in it."""
+        ends, begins = (self._first_ends[run] + tick * _SECOND)[:, None], self._begins[run, None]
+        fine = np.maximum(ends + _FINE, begins)
+        seconds = np.empty((len(run), 3, RATE), np.float32)
+        for axis in range(3):
+            values = np.interp(fine, self._line, self._acc[:, axis])
+            seconds[:, axis] = values[:, ::2] + values[:, 1::2]
+        seconds /= 2
+        rows = self._line.searchsorted(np.maximum(ends - (_SECOND, 0), begins))
+        return seconds, rows[:, 1] - rows[:, 0]
+
+    def still_needed(self) -> list[int]:
+        """How many of each stream's newest samples: from the one before its last tick."""
+        ends = self._first_ends + (self.next_tick - 1) * _SECOND
+        rows = np.maximum(self._line.searchsorted(ends) - 1, self._starts)
+        needed: list[int] = (self._stream_ends - rows[self.last]).tolist()
+        return needed
 
 
 class Windower:
-    """One stream's samples, until `take` cuts them."""
-
-    __slots__ = ("_begun", "_pending", "runs")
-
     def __init__(self) -> None:
-        self.runs: list[_Run] = []
-        self._begun = 0  # the runs before this one have given the tick that marks their start
-        self._pending = 0
+        self._free: list[int] = []
+        # By slot:
+        self._origins: Doubles = np.zeros(0)  # of the current run
+        self._next_ticks: Indices = np.zeros(0, np.intp)
+        self._seconds: Floats = np.zeros((0, _KEPT, 3, RATE), np.float32)
+        self._counts: Indices = np.zeros(
+            (0, _KEPT), np.intp
+        )  # of samples, in each of those seconds
 
-    def add(self, samples: Samples) -> bool:
-        """Returns whether `take` has anything to give."""
-        t = samples.t
-        if not len(t):
-            return False
-        self._pending += len(t)
-        if self._pending > MOST_PENDING:
-            self.runs, self._begun, self._pending = [], 0, len(t)
-        first, last = t.item(0), t.item(-1)
-        if 0 <= last - first <= LONGEST_GAP:  # too short to hide a gap
-            self._extend(samples, first, last)
-        else:
-            steps = t[1:] - t[:-1]
-            gaps = ((steps > LONGEST_GAP) | (steps < 0)).nonzero()[0] + 1
-            for start, end in pairwise([0, *gaps.tolist(), len(t)]):
-                self._extend(samples[start:end], t.item(start), t.item(end - 1))
-        return self.runs[-1].due > 0 or len(self.runs) > self._begun
+    def open(self) -> Stream:
+        if not self._free:
+            before = len(self._origins)
+            slots = before * 3 // 2 + 1
+            self._origins = _grown(self._origins, slots)
+            self._next_ticks = _grown(self._next_ticks, slots)
+            self._seconds = _grown(self._seconds, slots)
+            self._counts = _grown(self._counts, slots)
+            self._free += reversed(range(before, slots))
+        stream = Stream(self._free.pop())
+        self._restart(stream)
+        return stream
 
-    def _extend(self, piece: Samples, first: float, last: float) -> None:
-        if not (self.runs and 0 <= first - self.runs[-1].newest <= LONGEST_GAP):
-            self.runs.append(_Run(first))
-        self.runs[-1].add(piece, last)
+    def close(self, stream: Stream) -> None:
+        self._seconds[stream.slot] = 0
+        self._free.append(stream.slot)
 
-    def cut(self, resampled: Iterator[_Seconds]) -> list[Tick]:
-        ticks: list[Tick] = []
-        for number, run in enumerate(self.runs):
-            if number >= self._begun:
-                ticks.append(Tick(run.origin))
-            if run.due:
-                run.cut(next(resampled), ticks)
-        del self.runs[:-1]
-        self._begun, self._pending = len(self.runs), 0
-        return ticks
+    def _restart(self, stream: Stream) -> None:
+        self._next_ticks[stream.slot] = _BEGINNING
+        del stream.t[:], stream.acc[:]
 
+    def add(self, stream: Stream, samples: Samples) -> None:
+        if len(stream.t) > MOST_PENDING * _T_BYTES:
+            self._restart(stream)
+        stream.t += np.asarray(samples.t, np.float64).tobytes()
+        stream.acc += np.asarray(samples.acc, np.float32).tobytes()
 
-def _resample(runs: list[_Run]) -> Iterator[_Seconds]:
-    """What is due in each run."""
-    pieces = [piece for run in runs for piece in run.pieces]
-    t = np.concatenate([piece.t for piece in pieces], dtype=float)
-    acc = np.concatenate([piece.acc for piece in pieces])
-    numbers = [(run.first, run.size - run.first, run.ticks, run.due) for run in runs]
-    first, sizes, ticks, due = np.array(numbers).T
-    starts = sizes.cumsum() - sizes
-    line = np.rint((t - np.array([run.origin for run in runs]).repeat(sizes)) * _MICROS)
-    places = starts * (2 * LONGEST_GAP * _MICROS)  # so far apart that no run reaches the next
-    origins = places - line[starts]
-    line += origins.repeat(sizes)
-    ends = (origins + (ticks + due - due.cumsum()) * _MICROS + _FIRST_TICK_MICROS).repeat(due)
-    ends += np.arange(len(ends)) * _MICROS
-    fine = np.maximum(ends[:, None] + _SECOND, places.repeat(due)[:, None]).ravel()
-    grid = np.empty((3, len(ends) * RATE), np.float32)
-    for axis in range(3):
-        values = np.interp(fine, line, acc[:, axis])
-        grid[axis] = values[::2] + values[1::2]
-    grid /= 2
-    rows = line.searchsorted(ends) + (first - starts).repeat(due)
-    shakes = shaking(grid.reshape(3, -1, RATE).transpose(1, 0, 2))
-    seconds = list(zip(rows.tolist(), shakes.tolist(), strict=True))
-    for start, end in pairwise([0, *due.cumsum().tolist()]):
-        yield grid[:, start * RATE : end * RATE], seconds[start:end]
-
-
-def take(windowers: list[Windower]) -> list[list[Tick]]:
-    """Each stream's new ticks."""
-    resampled = _resample([run for windower in windowers for run in windower.runs if run.due])
-    return [windower.cut(resampled) for windower in windowers]
+    def take(self, streams: list[Stream]) -> Ticks:
+        """Each of the streams must have been given a sample."""
+        slots = np.array([stream.slot for stream in streams])
+        runs = _Runs(streams, self._origins[slots], self._next_ticks[slots])
+        due = runs.next_tick - runs.first_tick
+        run, passed = np.arange(len(due)).repeat(due), due.cumsum()
+        tick = np.arange(len(run)) + (runs.next_tick - passed)[run]
+        # On the tapes, each run's new seconds follow those kept of its stream.
+        places = np.arange(len(run)) + _KEPT * (run + 1)
+        ends = passed + _KEPT * np.arange(1, len(due) + 1)
+        before, after = (ends - due)[:, None] + _EARLIER, ends[runs.last, None] + _EARLIER
+        seconds, counts = runs.resample(run, tick)
+        tapes = []
+        for kept, new in ((self._seconds, seconds), (self._counts, counts)):
+            tape = np.empty((ends[-1], *new.shape[1:]), new.dtype)
+            tape[before], tape[places] = kept[slots[runs.stream]], new
+            kept[slots] = tape[after]
+            tapes.append(tape)
+        self._origins[slots] = runs.origin[runs.last]
+        self._next_ticks[slots] = runs.next_tick[runs.last]
+        for stream, needed in zip(streams, runs.still_needed(), strict=True):
+            del stream.t[: -needed * _T_BYTES], stream.acc[: -needed * _ACC_BYTES]
+        origin, full = runs.origin[run], tick >= _FILLING_TICKS
+        at = np.maximum(origin + tick + _FIRST_TICK, origin)
+        sparse = full & (tapes[1][places[:, None] + _EARLIER + 1].sum(axis=1) < _FEWEST_SAMPLES)
+        shakes = shaking(seconds)
+        return Ticks(runs.stream[run], at, full & ~sparse, sparse, shakes, tapes[0], places)
 
 
-def cut(samples: Samples) -> list[Tick]:
-    """The ticks of a whole recording."""
+def _grown(table: NDArray[Any], rows: int) -> NDArray[Any]:
+    larger = np.zeros((rows, *table.shape[1:]), table.dtype)
+    larger[: len(table)] = table
+    return larger
+
+
+def cut(samples: Samples) -> Ticks:
+    """The ticks of a whole recording; at least the one that marks its beginning."""
     windower = Windower()
-    windower.add(samples)
-    return take([windower])[0]
+    stream = windower.open()
+    nothing = Samples(np.zeros(1), np.zeros((1, 3), np.float32))
+    windower.add(stream, samples if len(samples) else nothing)
+    return windower.take([stream])
 
 
-def stack(ticks: list[Tick]) -> Floats:
-    """The ticks' windows as (n, 3, WINDOW)."""
-    windows = [tick.window for tick in ticks if tick.window is not None]
-    return np.array(windows, np.float32).reshape(-1, 3, WINDOW)
+def stack(ticks: Ticks) -> Floats:
+    """All the ticks' windows, as (n, 3, WINDOW)."""
+    return ticks.windows(ticks.filled)

@@ -27,7 +27,7 @@ CONNECT_TIMEOUT_S = 5.0
 LONGEST_BACKOFF_S = 5.0
 MAX_QUEUED_MESSAGES = 1000
 TOPICS_A_PACKET = 1000
-BYTES_A_TURN = 32_768  # then timers get their turn
+BYTES_A_TURN = 100_000  # then timers get their turn
 
 log = structlog.get_logger()
 
