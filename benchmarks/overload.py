@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gaitgate.simulator.bench import building
-from gaitgate.simulator.bench.arrivals import Arrivals
+from gaitgate.simulator.bench.arrivals import GIVE_UP_S, Arrivals
 from gaitgate.simulator.bench.crowd import Crowd
 from gaitgate.simulator.bench.measures import read_metrics
 from gaitgate.simulator.brokers import Mosquitto
@@ -43,12 +43,13 @@ async def main(site: Site) -> None:
     async with daemon_process(site.config_file, broker) as daemon, crowd.streaming(broker):
         tasks = [asyncio.create_task(starve(daemon)), asyncio.create_task(watch(site))]
         await asyncio.sleep(15)
-        arrivals = Arrivals(site, crowd, EARSHOT_S)
+        arrivals = Arrivals(site, crowd, EARSHOT_S, lingering=5)
         await arrivals.run(40)
         for task in tasks:
             task.cancel()
-    slowest = 1000 * max(arrivals.delays, default=0)
-    print(f"{len(arrivals.delays)} let in, the slowest in {slowest:.0f} ms; {arrivals.missed} not")
+    for when, delays in ((f"within {GIVE_UP_S} s", arrivals.delays), ("later", arrivals.late)):
+        print(f"{len(delays)} let in {when}, the slowest in {1000 * max(delays, default=0):.0f} ms")
+    print(f"{arrivals.missed - len(arrivals.late)} not let in")
 
 
 if __name__ == "__main__":

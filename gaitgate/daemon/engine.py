@@ -11,6 +11,7 @@ from gaitgate.core.door import Door
 from gaitgate.core.events import Event, Moment, ReceiverReport, Sighting, StepsFelt
 from gaitgate.core.gatekeeper import Gatekeeper
 from gaitgate.daemon.scoring import Scoring
+from gaitgate.daemon.source import EvidenceSource
 from gaitgate.daemon.workers.crew import Crew
 from gaitgate.edges.config import Config
 from gaitgate.edges.locks.driver import Lock, make_lock
@@ -26,7 +27,7 @@ class Engine:
     def __init__(self, config: Config, run: str) -> None:
         self.directory = Directory()
         self.gatekeeper = Gatekeeper(self.directory, run)
-        self.scoring = (
+        self.scoring: EvidenceSource = (
             Crew(config.workers, config.recognition, run)
             if config.workers
             else Scoring(config.recognition)

@@ -45,5 +45,6 @@ class Warnings:
             self._said[event, kind] = now
             log.warning(event, **fields)
 
-    def dropped(self, error: BadMessage) -> None:
-        self.say("message_dropped", error.fault, fault=error.fault, problem=str(error))
+    def dropped(self, errors: list[BadMessage]) -> None:
+        for error in errors:
+            self.say("message_dropped", error.fault, fault=error.fault, problem=str(error))

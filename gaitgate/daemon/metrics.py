@@ -5,22 +5,30 @@ from collections.abc import Iterable
 from functools import partial
 from typing import get_args
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    disable_created_metrics,
+)
 
 from gaitgate.core.actions import Action, Alert, AlertKind, Decision, Outcome, UnlockConfirmed
 from gaitgate.core.events import Way
-from gaitgate.daemon.scoring import Scoring
-from gaitgate.daemon.workers.crew import Crew
+from gaitgate.daemon.source import EvidenceSource
 from gaitgate.errors import Fault
 from gaitgate.recognition.evidence import Verdict
 
 
 class Metrics:
     def __init__(self) -> None:
+        # They would double the time for which a scrape holds up the gates.
+        disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
         self.messages = self._counter("messages", "MQTT messages received")
-        self.dropped = self._counter("messages_dropped", "Messages dropped, by cause", "fault")
+        self._dropped = self._counter("messages_dropped", "Messages dropped, by cause", "fault")
         self._decisions = self._counter("decisions", "Ended attempts", "gate", "way", "outcome")
         self._verdicts = self._counter("verdicts", "Walks judged at a gate", "gate", "verdict")
         self._alerts = self._counter("alerts", "Alerts raised", "gate", "kind")
@@ -45,7 +53,7 @@ class Metrics:
             "receiver_silence_seconds", "Age of the last advertisement of any device", "receiver"
         )
         for fault in get_args(Fault):
-            self.dropped.labels(fault)
+            self._dropped.labels(fault)
 
     def expect(self, gates: Iterable[str], receivers: Iterable[str]) -> None:
         """Start each series at zero, or `increase()` would miss its first event."""
@@ -69,17 +77,17 @@ class Metrics:
     def _silence_of(self, receiver: str) -> float:
         return time.monotonic() - self._advert_at[receiver]
 
-    def follow(self, scoring: Scoring | Crew, now: float) -> None:
+    def follow(self, scoring: EvidenceSource, now: float) -> None:
         self._streaming.set(len(scoring.heard))
         self._shed.set(scoring.shed)
+        counts = scoring.tally.counts
         for kind in ("walking", "other"):
-            self._motion.labels(kind).inc(scoring.tally.pop(kind, 0))
-        for fault, count in scoring.tally.items():
-            self.dropped.labels(fault).inc(count)
-        scoring.tally.clear()
-        if isinstance(scoring, Crew):
-            for name, online in scoring.online(now).items():
-                self._worker_online.labels(name).set(online)
+            self._motion.labels(kind).inc(counts.pop(kind, 0))
+        for fault, count in counts.items():
+            self._dropped.labels(fault).inc(count)
+        counts.clear()
+        for name, online in scoring.workers_online(now).items():
+            self._worker_online.labels(name).set(online)
 
     def count(self, action: Action) -> None:
         match action:

@@ -1,9 +1,9 @@
 """From phones' payloads to evidence on our own clock, in this process. No I/O."""
 
-from collections import Counter, deque
-from collections.abc import Callable
+from collections import deque
 
 from gaitgate.core.directory import Phone, Resident
+from gaitgate.daemon.source import EvidenceSource
 from gaitgate.daemon.triage import Triage
 from gaitgate.edges.config import RecognitionSettings
 from gaitgate.edges.motion.footfalls import Footfalls
@@ -11,9 +11,8 @@ from gaitgate.edges.motion.intake import Batch, Intake
 from gaitgate.edges.mqtt import topics
 from gaitgate.edges.mqtt.topics import Message
 from gaitgate.errors import BadMessage
-from gaitgate.recognition.evidence import Evidence
+from gaitgate.recognition.evidence import Evidence, Template
 from gaitgate.recognition.recogniser import Recogniser
-from gaitgate.recognition.scorers import load_scorer
 
 # After this long, a silent phone's last walk is dropped, and can no longer be confirmed.
 SILENT_PHONE_S = 300.0
@@ -23,17 +22,11 @@ SWEEP_EVERY_S = 30.0
 INBOX_BYTES, MESSAGE_BYTES = 8_000_000, 200
 
 
-class Scoring:
+class Scoring(EvidenceSource):
     def __init__(self, settings: RecognitionSettings) -> None:
-        self.scorer = load_scorer(settings.scorer)
-        self.heard: dict[str, float] = {}
-        self.tally: Counter[str] = Counter()  # seconds "walking" and "other"; drops by fault
-        self.on_drop: Callable[[BadMessage], None] = lambda error: None
-        self.carrying_on = False  # the last step left some phones for the next
+        super().__init__(settings)
         self.triage = Triage()
-        self.feels_steps = False  # true while a gate has a camera
         self._footfalls = Footfalls()
-        self.steps = self._footfalls.steps
         self._intake = Intake()
         self._recogniser = Recogniser(self.scorer, settings.thief_share, settings.catch_replays)
         self._phones: dict[str, Phone] = {}
@@ -41,16 +34,25 @@ class Scoring:
         self._inbox_bytes = 0
         self._offsets: dict[str, float] = {}
         self._swept = 0.0
-        self.set_challenge = self._intake.set_challenge
-        self.walk_template = self._recogniser.walk_template
-        self.seen_walks = self._recogniser.seen_walks
-        self.set_seen_walks = self._recogniser.set_seen_walks
-        self.note_near = self.triage.note_near
-        self.subscriptions = self.triage.subscriptions
+
+    @property
+    def is_idle(self) -> bool:
+        return not self.heard
 
     @property
     def shed(self) -> int:
         return self.triage.shed
+
+    def subscriptions(self) -> list[str]:
+        return self.triage.subscriptions()
+
+    def keep_up(self, delay_s: float, now: float) -> bool:
+        waited = now - self._inbox[0][2] if self._inbox else 0.0
+        self.triage.note_delay(max(delay_s, waited), len(self.heard), now)
+        return self.triage.changed
+
+    def set_challenge(self, challenge: bytes) -> None:
+        self._intake.set_challenge(challenge)
 
     def set_thief_share(self, share: float) -> None:
         self._recogniser.thief_share = share
@@ -69,8 +71,22 @@ class Scoring:
         self._intake.forget(phone)
         self._recogniser.forget(phone)
 
+    def note_near(self, phone: str, now: float) -> None:
+        self.triage.note_near(phone, now)
+
+    def steps(self, phone: str) -> tuple[float, ...]:
+        return self._footfalls.steps(phone)
+
+    def walk_template(self, phone: str) -> Template | None:
+        return self._recogniser.walk_template(phone)
+
+    def seen_walks(self, phone: str) -> bytes:
+        return self._recogniser.seen_walks(phone)
+
+    def set_seen_walks(self, phone: str, data: bytes) -> None:
+        self._recogniser.set_seen_walks(phone, data)
+
     def take(self, message: Message, now: float) -> bool:
-        """False for a message that is not for us. Raises BadMessage."""
         topic, payload, retain, _ = message
         if not (phone := topics.phone_of(topic)):
             return False
@@ -92,14 +108,14 @@ class Scoring:
             try:
                 self.receive(phone, payload, arrived)
             except BadMessage as error:
-                self.on_drop(error)
+                self.tally.drop(error)
 
     def receive(self, name: str, payload: bytes, now: float) -> None:
         phone = self._phones.get(name)
         if phone is None:
             raise BadMessage("motion from a phone that is unknown or revoked", "unknown")
         if self.triage.behind and name not in self.triage.near:
-            self.tally["shed"] += 1
+            self.tally.counts["shed"] += 1
             return
         try:
             batch = self._intake.receive(phone, payload, now)
@@ -111,15 +127,17 @@ class Scoring:
             self._feed(batch)
 
     def step(self, now: float, most_phones: int | None = None) -> list[Evidence]:
-        self._open_inbox(most_phones or len(self._inbox))
-        for batch in self._intake.flush(now):
+        """Opens no more than it scores, so that any backlog is in the inbox, where it shows."""
+        released = self._intake.flush(now, most_phones or None)
+        for batch in released:
             self._feed(batch)
+        self._open_inbox(most_phones - len(released) if most_phones else len(self._inbox))
         seconds = self._recogniser.step(most_phones, first=self.triage.near)
         self.carrying_on = self._recogniser.has_work or bool(self._inbox)
         if seconds:
             walking = sum([evidence.walking for evidence in seconds])
-            self.tally["walking"] += walking
-            self.tally["other"] += len(seconds) - walking
+            self.tally.counts["walking"] += walking
+            self.tally.counts["other"] += len(seconds) - walking
         # Of several seconds that arrive together, only the newest may decide anything.
         newest = {evidence.phone: evidence for evidence in seconds}
         for phone, evidence in newest.items():

@@ -23,7 +23,6 @@ from gaitgate.daemon.logs import Warnings
 from gaitgate.daemon.metrics import Metrics
 from gaitgate.daemon.reception import Reception
 from gaitgate.daemon.timers import GATHER_S, IDLE_TICK_S, TICK_S, every
-from gaitgate.daemon.workers.crew import Crew
 from gaitgate.edges import clock, systemd
 from gaitgate.edges.alerts import home_assistant
 from gaitgate.edges.alerts.notifier import Notifier
@@ -36,7 +35,9 @@ from gaitgate.edges.proximity.scanner import listen
 from gaitgate.edges.web.server import serve
 from gaitgate.errors import BadMessage, GaitgateError
 
-PHONES_A_TURN = 128  # are scored, in a few milliseconds; then an unlock can get by
+TURN_S = 0.01  # of scoring; then an unlock can get by
+FEWEST_A_TURN, MOST_A_TURN = 32, 128  # phones
+YOUNG_OBJECTS = 5000  # more than a turn makes and frees again, so it starts no collection
 STORE_POLL_S = 0.25
 CHALLENGE_EVERY_S = 30.0
 NOTE_HEARD_EVERY_S = 30.0
@@ -67,9 +68,9 @@ class Service:
         self.dispatcher.watchers += [self._notify, self._chores.keep_fingerprints]
         self.reception = Reception(self.engine, self.dispatcher)
         self._warnings = Warnings()
-        if not isinstance(self.engine.scoring, Crew):
-            self.engine.scoring.on_drop = self._drop
+        self._drop = self.engine.scoring.tally.drop
         self._health_sent: dict[str, object] = {}
+        self._phones_a_turn = MOST_A_TURN
         self._messages = 0  # not yet in the metrics, whose counters take a lock
         self._jobs: dict[object, asyncio.Task[None]] = {}
         self._rotate_challenge()
@@ -92,6 +93,7 @@ class Service:
                 self._follow_config()
                 self.dispatcher.carry_out(warnings)
                 gc.freeze()  # or each full collection would hold up an unlock for tens of ms
+                gc.set_threshold(YOUNG_OBJECTS)
                 gc.enable()
                 systemd.notify("READY=1")
                 log.info("ready", residents=len(self.engine.directory.residents))
@@ -110,9 +112,8 @@ class Service:
             found.append(f"broker: messages on {self._echo.topic} do not come back; check its ACL")
         if self._ledger.problem:
             found.append("store: it cannot be written; the log says why")
-        if isinstance(crew := self.engine.scoring, Crew):
-            online = crew.online(time.monotonic())
-            found += [f"worker {name}: silent" for name in online if not online[name]]
+        online = self.engine.scoring.workers_online(time.monotonic())
+        found += [f"worker {name}: silent" for name in online if not online[name]]
         gates = self.engine.gatekeeper.gates.values()
         cameras = [g.witness for g in gates if g.witness and g.witness.state == "failed"]
         found += [f"{camera.gate}: the camera has failed" for camera in cameras]
@@ -155,10 +156,6 @@ class Service:
             except BadMessage as error:
                 self._drop(error)
 
-    def _drop(self, error: BadMessage) -> None:
-        self.metrics.dropped.labels(error.fault).inc()
-        self._warnings.dropped(error)
-
     def _on_event(self, event: Event) -> None:
         self.dispatcher.carry_out(self.engine.handle([event], clock.now()))
 
@@ -183,25 +180,24 @@ class Service:
             if self.engine.scoring.carrying_on:
                 await self.dispatcher.give_way()
             else:
-                busy = self.engine.scoring.heard or self.engine.config.workers
-                await asyncio.sleep(TICK_S if busy else IDLE_TICK_S)
+                await asyncio.sleep(IDLE_TICK_S if self.engine.scoring.is_idle else TICK_S)
 
     def _tick(self) -> None:
         now, scoring = clock.now(), self.engine.scoring
-        self.dispatcher.carry_out(self.engine.tick(now, PHONES_A_TURN))
-        if isinstance(scoring, Crew):
-            if scoring.wants_challenge:
-                self._rotate_challenge()
-            self._send_orders()
-        else:
-            scoring.triage.note_delay(self._echo.delay(now.steady), len(scoring.heard), now.steady)
-            if scoring.triage.changed:
-                self._subscribe()
+        started = time.thread_time()
+        self.dispatcher.carry_out(self.engine.tick(now, self._phones_a_turn))
+        if scoring.carrying_on:  # so the turn was full
+            fitting = self._phones_a_turn * TURN_S / max(time.thread_time() - started, 1e-6)
+            self._phones_a_turn = min(max(int(fitting), FEWEST_A_TURN), MOST_A_TURN)
+        if scoring.wants_challenge:
+            self._rotate_challenge()
+        self._send_orders()
+        if scoring.keep_up(self._echo.delay(now.steady), now.steady):
+            self._subscribe()
 
     def _send_orders(self) -> None:
-        if isinstance(self.engine.scoring, Crew):
-            for message in self.engine.scoring.orders(time.monotonic()):
-                self._link.publish(message)
+        for message in self.engine.scoring.orders(time.monotonic()):
+            self._link.publish(message)
 
     def _rotate_challenge(self) -> None:
         challenge = secrets.token_bytes(8)
@@ -237,6 +233,7 @@ class Service:
         metrics.broker_lag.set(self._echo.lag(now))
         metrics.store_healthy.set(self._ledger.problem is None)
         metrics.follow(engine.scoring, now)
+        self._warnings.dropped(engine.scoring.tally.take_examples())
 
     def _follow_config(self) -> None:
         """Bring subscriptions and background jobs into line with the configuration."""

@@ -133,8 +133,8 @@ class WalkFollower:
         self._count += 1
         sums = _SUMS[newest].dot(rows)
         rows[_RING] = sums[3]
-        (whole, _, _), (_, latest, both), (_, _, earlier) = sums[:3].dot(sums[:3].T).tolist()
-        likeness = both / ((latest * earlier) ** 0.5 + 1e-9)
+        whole, latest, earlier, _ = np.vecdot(sums, sums).tolist()
+        likeness = float(sums[1].dot(sums[2])) / ((latest * earlier) ** 0.5 + 1e-9)
         if self._count > _RING + 1 and likeness < self._scorer.change:
             self._end()
             self._extend(embedding, regularity)

@@ -19,11 +19,14 @@ GIVE_UP_S = 0.9
 
 
 class Arrivals:
-    def __init__(self, site: Site, crowd: Crowd, earshot_s: int = 1) -> None:
+    def __init__(self, site: Site, crowd: Crowd, earshot_s: int = 1, lingering: int = 0) -> None:
+        """A phone that is not let in goes on being heard, `lingering` more times."""
+        self._lingering = lingering
         self._approach = [(1.0, -85.0)] * earshot_s + AT_THE_GATE
         self._approach_s = sum(wait for wait, _ in self._approach)
         self.delays: list[float] = []
-        self.missed = 0
+        self.missed = 0  # not let in within GIVE_UP_S
+        self.late: list[float] = []  # the delays of those of them that lingering let in
         self._site, self._crowd = site, crowd
         self._locks = {
             gate: make_simulated_lock(gate, settings.lock, settings.door.open_s)
@@ -53,13 +56,22 @@ class Arrivals:
         self._opened[gate] = opened = asyncio.get_running_loop().create_future()
         for wait, dbm in self._approach:
             await asyncio.sleep(wait)
-            sighting = encode_sighting(gate, self._site.config.receivers[gate], beacon, dbm)
-            sent = time.monotonic()
-            self._link.publish(sighting)
-        try:
-            self.delays.append(await asyncio.wait_for(opened, GIVE_UP_S) - sent)
-        except TimeoutError:
-            self.missed += 1
+            sent = self._sight(gate, beacon, dbm)
+        if (await asyncio.wait([opened], timeout=GIVE_UP_S))[0]:
+            self.delays.append(opened.result() - sent)
+            return
+        self.missed += 1
+        for _ in range(self._lingering):
+            self._sight(gate, beacon, dbm)
+            if (await asyncio.wait([opened], timeout=GIVE_UP_S))[0]:
+                self.late.append(opened.result() - sent)
+                return
+
+    def _sight(self, gate: str, beacon: str, dbm: float) -> float:
+        sighting = encode_sighting(gate, self._site.config.receivers[gate], beacon, dbm)
+        sent = time.monotonic()
+        self._link.publish(sighting)
+        return sent
 
     def _on_command(self, message: Message) -> None:
         now, gate = clock.now(), self._gate_of[message.topic]

@@ -1,12 +1,12 @@
 """The decider's stand-in for Scoring when workers do that job. No I/O."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from hashlib import blake2s
 from itertools import islice
 from math import inf
 
 from gaitgate.core.directory import Phone, Resident
+from gaitgate.daemon.source import EvidenceSource
 from gaitgate.daemon.workers.letters import (
     PHONES_A_LETTER,
     SAY_SOMETHING_EVERY_S,
@@ -21,7 +21,6 @@ from gaitgate.edges.mqtt import topics
 from gaitgate.edges.mqtt.topics import Message
 from gaitgate.errors import BadMessage
 from gaitgate.recognition.evidence import Evidence, Template
-from gaitgate.recognition.scorers import load_scorer
 
 ORDERS_A_TICK = 40
 MOST_MOTION_BYTES = 200_000  # waiting to be passed on to one worker
@@ -54,12 +53,9 @@ class _Worker:
         self.gone, self.near, self.motion = [], set(), []
 
 
-class Crew:
+class Crew(EvidenceSource):
     def __init__(self, workers: WorkersSettings, settings: RecognitionSettings, run: str) -> None:
-        self.scorer = load_scorer(settings.scorer)
-        self.heard: dict[str, float] = {}
-        self.tally: Counter[str] = Counter()
-        self.wants_challenge = self.feels_steps = False
+        super().__init__(settings)
         self._recognition = self.scorer.model, settings.catch_replays
         self._thief_share = settings.thief_share
         self._run = run
@@ -71,20 +67,27 @@ class Crew:
         self._evidence: list[Evidence] = []
 
     @property
+    def is_idle(self) -> bool:
+        return False
+
+    @property
     def shed(self) -> int:
         return sum(worker.shed for worker in self._workers)
 
     def subscriptions(self) -> list[str]:
         return list(self._by_topic)
 
-    def online(self, now: float) -> dict[str, bool]:
+    def keep_up(self, delay_s: float, now: float) -> bool:
+        return False  # each worker sheds for itself
+
+    def workers_online(self, now: float) -> dict[str, bool]:
         return {worker.name: now - worker.heard < SILENT_AFTER_S for worker in self._workers}
 
     def set_thief_share(self, share: float) -> None:
         self._thief_share = share
 
     def set_challenge(self, challenge: bytes) -> None:
-        self.wants_challenge = self.carrying_on = False
+        self.wants_challenge = False
         for worker in self._workers:
             worker.challenge, worker.ordered = challenge, -inf
 
@@ -128,7 +131,6 @@ class Crew:
         waiting.append((name, payload))
 
     def take(self, message: Message, now: float) -> bool:
-        """False for a message that is not for us. Raises BadMessage."""
         if worker := self._by_topic.get(message.topic):
             self._read(worker, self._envelopes.open(message, Report), now)
         return worker is not None
@@ -191,7 +193,7 @@ class Crew:
         if report.run != self._run:
             return
         worker.heard, worker.shed = now, report.shed
-        self.tally.update(report.tally)
+        self.tally.counts.update(report.tally)
         self.heard.update((phone, now) for phone in report.heard if phone in worker.phones)
         for finding in report.findings:
             phone = finding.evidence.phone

@@ -47,7 +47,6 @@ class Worker:
     def _start_session(self) -> None:
         """Knowing nobody, which makes the decider tell us everyone."""
         self._scoring = Scoring(self._config.recognition)
-        self._scoring.on_drop = self._drop
         self._session, self._run = secrets.token_hex(16), ""
         self._orders = self._reports = 0
         self._reported = self._named = self._ordered = -inf
@@ -74,11 +73,7 @@ class Worker:
             else:
                 self._scoring.take(message, time.monotonic())
         except BadMessage as error:
-            self._drop(error)
-
-    def _drop(self, error: BadMessage) -> None:
-        self._scoring.tally[error.fault] += 1
-        self._warnings.dropped(error)
+            self._scoring.tally.drop(error)
 
     def _obey(self, orders: Orders, now: float) -> None:
         if orders.session != self._session:
@@ -92,7 +87,7 @@ class Worker:
         # Orders queue behind motion. So a backlog dates our evidence earlier, never later.
         self._ahead = orders.clock - now
         self._most_ahead = max(self._ahead, self._most_ahead - CLOCK_DRIFT * SAY_SOMETHING_EVERY_S)
-        scoring.triage.note_delay(self._most_ahead - self._ahead, len(scoring.heard), now)
+        scoring.keep_up(self._most_ahead - self._ahead, now)
         scoring.set_thief_share(orders.thief_share)
         scoring.feels_steps = orders.feels_steps
         if orders.challenge:
@@ -109,7 +104,7 @@ class Worker:
             try:
                 scoring.receive(phone, payload, now)
             except BadMessage as error:
-                self._drop(error)
+                scoring.tally.drop(error)
 
     def _tick(self) -> None:
         if self._orders and time.monotonic() - self._ordered > ABANDONED_AFTER_S:
@@ -126,7 +121,7 @@ class Worker:
             if evidence.phone in scoring.triage.near
         ]
         if scoring.triage.changed:
-            self._link.subscribe([self._orders_topic, *scoring.triage.subscriptions()])
+            self._link.subscribe([self._orders_topic, *scoring.subscriptions()])
         while findings or now - self._reported >= SAY_SOMETHING_EVERY_S:
             self._report(findings[:PHONES_A_LETTER], now)
             del findings[:PHONES_A_LETTER]
@@ -144,11 +139,12 @@ class Worker:
             recognition=(scoring.scorer.model, self._config.recognition.catch_replays),
             findings=findings,
             heard=heard,
-            tally=scoring.tally,
-            shed=scoring.triage.shed,
+            tally=scoring.tally.counts,
+            shed=scoring.shed,
         )
         if self._link.publish(self._envelopes.seal(topics.reports(self._config.name), report)):
-            scoring.tally.clear()
+            scoring.tally.counts.clear()
+        self._warnings.dropped(scoring.tally.take_examples())
 
 
 async def run(config: WorkerConfig) -> None:

@@ -26,8 +26,10 @@ HEADER = struct.Struct("<4sHHd")  # BINARY, axes (3 or 6), samples, first time
 ENVELOPE = struct.Struct("<4s8sQ")  # SIGNED, challenge, counter
 SIGNATURE_BYTES = 32
 
-_ACC_STEP = np.float32(0.005)  # m/s², so ±16 g fits
-_GYR_STEP = np.float32(0.001)  # rad/s
+# As arrays, which numpy multiplies by sooner than it does by scalars.
+_MICROSECOND = np.array(1e-6)
+_ACC_STEP = np.array(0.005, np.float32)  # m/s², so ±16 g fits
+_GYR_STEP = np.array(0.001, np.float32)  # rad/s
 _U32, _I16 = np.dtype("<u4"), np.dtype("<i2")
 
 Triples = list[tuple[float, float, float]]
@@ -71,7 +73,7 @@ def decode_binary(frame: bytes) -> Samples:
     if not abs(start) <= LARGEST_TIME:
         raise BadMessage("the frame's time is absurd; send seconds")
     t = np.frombuffer(frame, _U32, count, HEADER.size).astype(np.float64)
-    t *= 1e-6
+    t *= _MICROSECOND
     t += start
     if not rising(t):
         raise BadMessage("the binary frame's times do not rise")

@@ -1,12 +1,15 @@
 """The one way in for live motion, over MQTT or HTTP. Does no I/O and reads no clock."""
 
+from collections import deque
+from math import inf
+
 import msgspec
 
 from gaitgate.core.directory import Phone
 from gaitgate.edges.motion import frames
 from gaitgate.edges.motion.challenges import Challenges
 from gaitgate.edges.motion.sensor_logger import Assembler, Reading
-from gaitgate.edges.motion.stream import Batch, Stream
+from gaitgate.edges.motion.stream import WAIT, Batch, Stream
 from gaitgate.errors import BadMessage
 from gaitgate.recognition.samples import Samples
 
@@ -38,14 +41,14 @@ class _Sender:
     def __init__(self, name: str) -> None:
         self.stream = Stream(name)
         self.assembler = Assembler()
-        self.paid_until = float("-inf")  # when what it has sent would be within the rates
+        self.paid_until = -inf  # when what it has sent would be within the rates
 
 
 class Intake:
     def __init__(self) -> None:
         self._challenges = Challenges()
         self._senders: dict[str, _Sender] = {}
-        self._holding: dict[str, Stream] = {}
+        self._held: deque[tuple[float, str]] = deque()  # when, and from which phone
 
     def set_challenge(self, challenge: bytes) -> None:
         """Signed frames must name this challenge or the one before."""
@@ -71,18 +74,20 @@ class Intake:
         sender.paid_until = max(sender.paid_until, start + count / SAMPLES_A_SECOND)
         batch = sender.stream.add(samples, now)
         if sender.stream.held:
-            self._holding[phone.name] = sender.stream
+            self._held.append((now, phone.name))
         return batch
 
-    def flush(self, now: float) -> list[Batch]:
+    def flush(self, now: float, most: int | None = None) -> list[Batch]:
         """Gives up on holes that have not filled in time."""
-        batches = [batch for stream in self._holding.values() if (batch := stream.release(now))]
-        self._holding = {name: stream for name, stream in self._holding.items() if stream.held}
+        batches: list[Batch] = []
+        while self._held and now - self._held[0][0] >= WAIT and len(batches) != most:
+            sender = self._senders.get(self._held.popleft()[1])
+            if sender and (batch := sender.stream.release(now)):
+                batches.append(batch)
         return batches
 
     def forget(self, phone_name: str) -> None:
         self._senders.pop(phone_name, None)
-        self._holding.pop(phone_name, None)
 
 
 def _decode(payload: bytes, assembler: Assembler) -> Samples:

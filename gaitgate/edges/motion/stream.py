@@ -61,6 +61,8 @@ class Stream:
 
     def release(self, now: float) -> Batch | None:
         """Whatever follows on from what went before, or has waited long enough."""
+        if not self.held:
+            return None
         overdue = max((first for first, at, _ in self.held if now - at >= WAIT), default=-inf)
         pieces = []
         while self.held:

@@ -27,7 +27,7 @@ CONNECT_TIMEOUT_S = 5.0
 LONGEST_BACKOFF_S = 5.0
 MAX_QUEUED_MESSAGES = 1000
 TOPICS_A_PACKET = 1000
-BYTES_A_TURN = 100_000  # then timers get their turn
+READ_FOR_S = 0.004  # then timers get their turn
 
 log = structlog.get_logger()
 
@@ -197,18 +197,19 @@ class Link:
             self._write()
 
     def _read(self) -> None:
-        read = 0
-        while self._socket and read < BYTES_A_TURN and (more := self._client.read_some()):
-            read += more
+        until = time.monotonic() + READ_FOR_S
+        any_came = more = self._client.read_some()
+        while more and self._socket and time.monotonic() < until:
+            more = self._client.read_some()
         if self._socket:
-            self._plan_next_read(read)
+            self._plan_next_read(any_came, more)
             self._write()
 
-    def _plan_next_read(self, read: int) -> None:
+    def _plan_next_read(self, any_came: bool, more: bool) -> None:
         watching = self._next_read is None
-        if read >= BYTES_A_TURN:  # the selector cannot see what has been read ahead
+        if more:  # the selector cannot see what has been read ahead
             self._next_read = self._loop.call_soon(self._read)
-        elif read and self._gather_s:
+        elif any_came and self._gather_s:
             self._next_read = self._loop.call_later(self._gather_s, self._read)
         else:
             self._next_read = None

@@ -21,15 +21,15 @@ class ReadAheadClient(Client):
         super().__init__(CallbackAPIVersion.VERSION2, protocol=MQTTProtocolVersion.MQTTv311)
         self.on_message = lambda _, __, m: deliver(Message(m.topic, bytes(m.payload), m.retain))
         self._deliver = deliver
-        self._progress = 0
+        self._progress = False
         self.discard_read_ahead()
 
     def discard_read_ahead(self) -> None:
         self._ahead, self._for_paho = bytearray(), io.BytesIO()
 
-    def read_some(self) -> int:
-        """Returns a count of bytes, which is zero only once nothing more is waiting."""
-        self._progress = 0
+    def read_some(self) -> bool:
+        """False once nothing more is waiting."""
+        self._progress = False
         self.loop_read()
         return self._progress
 
@@ -40,11 +40,11 @@ class ReadAheadClient(Client):
         if not (packet := self._deliver_plain_messages()):
             if not (data := super()._sock_recv(READ_BYTES)):
                 return data  # the broker has closed the connection
-            self._progress += len(data)
+            self._progress = True
             self._ahead += data
             if not (packet := self._deliver_plain_messages()):
                 raise BlockingIOError
-        self._progress += len(packet)
+        self._progress = True
         self._for_paho = io.BytesIO(packet)
         return self._for_paho.read(bufsize)
 
