@@ -17,9 +17,8 @@ from gaitgate.recognition.recogniser import Recogniser
 # After this long, a silent phone's last walk is dropped, and can no longer be confirmed.
 SILENT_PHONE_S = 300.0
 SWEEP_EVERY_S = 30.0
-# Messages wait unopened for their turn to be scored, up to this much. Each counts for some more
-# than its payload.
-INBOX_BYTES, MESSAGE_BYTES = 8_000_000, 200
+INBOX_BYTES = 16_000_000  # of messages that wait, unopened, for their turn to be scored
+MESSAGE_BYTES = 200  # that each takes beyond its payload
 
 
 class Scoring(EvidenceSource):
@@ -47,8 +46,8 @@ class Scoring(EvidenceSource):
         return self.triage.subscriptions()
 
     def keep_up(self, delay_s: float, now: float) -> bool:
-        waited = now - self._inbox[0][2] if self._inbox else 0.0
-        self.triage.note_delay(max(delay_s, waited), len(self.heard), now)
+        waited_s = now - self._inbox[0][2] if self._inbox else 0.0
+        self.triage.note_delay(delay_s, len(self.heard), now, waited_s)
         return self.triage.changed
 
     def set_challenge(self, challenge: bytes) -> None:
@@ -72,7 +71,12 @@ class Scoring(EvidenceSource):
         self._recogniser.forget(phone)
 
     def note_near(self, phone: str, now: float) -> None:
+        known = phone in self.triage.near
         self.triage.note_near(phone, now)
+        # Its waiting messages go first, or its next ones would overtake them.
+        if not known and (own := [message for message in self._inbox if message[0] == phone]):
+            self._inbox = deque(own + [other for other in self._inbox if other[0] != phone])
+            self._open_inbox(len(own))
 
     def steps(self, phone: str) -> tuple[float, ...]:
         return self._footfalls.steps(phone)

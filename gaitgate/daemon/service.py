@@ -35,8 +35,10 @@ from gaitgate.edges.proximity.scanner import listen
 from gaitgate.edges.web.server import serve
 from gaitgate.errors import BadMessage, GaitgateError
 
-TURN_S = 0.01  # of scoring; then an unlock can get by
-FEWEST_A_TURN, MOST_A_TURN = 32, 128  # phones
+# Phones are scored in turns of some milliseconds, between which an unlock can get by. Long turns
+# cost less for each phone, and are taken once so many are streaming that this matters.
+SHORT_TURN, LONG_TURN = 64, 128
+CROWD = 2000
 YOUNG_OBJECTS = 5000  # more than a turn makes and frees again, so it starts no collection
 STORE_POLL_S = 0.25
 CHALLENGE_EVERY_S = 30.0
@@ -70,7 +72,6 @@ class Service:
         self._warnings = Warnings()
         self._drop = self.engine.scoring.tally.drop
         self._health_sent: dict[str, object] = {}
-        self._phones_a_turn = MOST_A_TURN
         self._messages = 0  # not yet in the metrics, whose counters take a lock
         self._jobs: dict[object, asyncio.Task[None]] = {}
         self._rotate_challenge()
@@ -176,19 +177,15 @@ class Service:
 
     async def _keep_ticking(self) -> None:
         while True:
+            await self.dispatcher.give_way()
             self._tick()
-            if self.engine.scoring.carrying_on:
-                await self.dispatcher.give_way()
-            else:
+            if not self.engine.scoring.carrying_on:
                 await asyncio.sleep(IDLE_TICK_S if self.engine.scoring.is_idle else TICK_S)
 
     def _tick(self) -> None:
         now, scoring = clock.now(), self.engine.scoring
-        started = time.thread_time()
-        self.dispatcher.carry_out(self.engine.tick(now, self._phones_a_turn))
-        if scoring.carrying_on:  # so the turn was full
-            fitting = self._phones_a_turn * TURN_S / max(time.thread_time() - started, 1e-6)
-            self._phones_a_turn = min(max(int(fitting), FEWEST_A_TURN), MOST_A_TURN)
+        turn = LONG_TURN if len(scoring.heard) >= CROWD else SHORT_TURN
+        self.dispatcher.carry_out(self.engine.tick(now, turn))
         if scoring.wants_challenge:
             self._rotate_challenge()
         self._send_orders()

@@ -11,7 +11,9 @@ NEAR_FOR_S = 20.0  # after its last sighting on the way to a gate
 FLOOD_DROPS = 200  # in one second; a message counts once, and once more for each FLOOD_BYTES
 FLOOD_BYTES = 5000
 MUTE_S = 10.0
-BEHIND_S = 0.5  # messages that wait longer than this show an overload
+# An overload shows in messages that wait longer than this at the broker, where sightings wait too,
+BEHIND_S = 0.5
+LONGEST_WAIT_S = 1.5  # or in motion that waits this long to be scored, and would soon be stale
 FEWEST_TO_SHED = 100  # with fewer phones streaming, they are not the cause
 SHED_EVERY_S = 1.0
 RECOVER_EVERY_S = 5.0
@@ -58,10 +60,11 @@ class Triage:
         if drops > FLOOD_DROPS and phone not in self._muted:
             self._muted[phone], self.changed = now, True
 
-    def note_delay(self, delay_s: float, streaming: int, now: float) -> None:
+    def note_delay(self, delay_s: float, streaming: int, now: float, waited_s: float = 0) -> None:
         """Halve the load while behind, and take it back slowly."""
         since = now - self._share_set
-        self.behind = delay_s > BEHIND_S and streaming >= FEWEST_TO_SHED
+        late = delay_s > BEHIND_S or waited_s > LONGEST_WAIT_S
+        self.behind = late and streaming >= FEWEST_TO_SHED
         if self.behind:
             if since < SHED_EVERY_S:
                 return

@@ -20,8 +20,7 @@ _RING = 2 * LATEST
 
 
 def _sums(newest: int) -> Floats:
-    """From a follower's rows to the sums of its whole walk, its latest windows, its earlier ones,
-    and what those will be once the oldest row has joined them."""
+    """Weights that sum a follower's rows in four ways. Next, the oldest joins the earlier ones."""
     ages = [(newest - row) % _RING for row in range(_RING)]
     whole, earlier = [1] * (_RING + 1), [0] * _RING + [1]
     latest = [age < LATEST for age in ages] + [0]

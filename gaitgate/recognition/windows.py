@@ -27,7 +27,7 @@ _FILLING_TICKS, _FIRST_TICK = divmod(-float(GRID[0]), 1)
 _FEWEST_SAMPLES = 48  # in a window; with fewer, the grid would be mostly invention
 _BEGINNING = -1  # the number of the tick that only marks a run's first sample
 _KEPT = 4  # seconds of grid before the newest: enough for its window, and the one before
-_EARLIER = np.arange(-_KEPT, 0)
+_EARLIER, _OF_A_WINDOW = np.arange(-_KEPT, 0), np.arange(-3, 1)
 _T_BYTES, _ACC_BYTES = 8, 12  # of one sample
 # Time is counted in whole microseconds, so that a run's place among others changes no rounding.
 _SECOND = 1_000_000
@@ -74,41 +74,62 @@ class Stream:
 
 
 class _Runs:
-    """Stretches of samples with no gap, laid end to end on one time line."""
+    """Some streams' samples, as runs with no gap that are laid end to end on one time line.
+
+    A run's grid starts at its first sample, so batching cannot change the result.
+    """
 
     def __init__(self, streams: list[Stream], origins: Doubles, next_ticks: Indices) -> None:
         t = np.frombuffer(b"".join([stream.t for stream in streams]))
-        joined = b"".join([stream.acc for stream in streams])
-        self._acc = np.frombuffer(joined, np.float32).reshape(-1, 3)
+        acc = np.frombuffer(b"".join([stream.acc for stream in streams]), np.float32)
         self._stream_ends = np.array([len(stream.t) for stream in streams]).cumsum() // _T_BYTES
         steps = t[1:] - t[:-1]
         breaks = np.concatenate([[True], (steps > LONGEST_GAP) | (steps < 0), [True]])
         breaks[self._stream_ends] = True
         bounds = breaks.nonzero()[0]
+        self.last = bounds.searchsorted(self._stream_ends) - 1  # each stream's last run
+
+        # For each run. Only a stream's first can carry on from an earlier `take`.
         self._starts, sizes = bounds[:-1], bounds[1:] - bounds[:-1]
         self.stream = self._stream_ends.searchsorted(self._starts, "right")
-        self.last = bounds.searchsorted(self._stream_ends) - 1  # each stream's last run
-        self.first_tick = next_ticks[self.stream]
-        self.first_tick[1:][self.stream[1:] == self.stream[:-1]] = _BEGINNING
-        # The grid starts at a run's first sample, so batching cannot change the result.
-        self.origin = np.where(self.first_tick == _BEGINNING, t[self._starts], origins[self.stream])
-        line = np.rint((t - self.origin.repeat(sizes)) * _SECOND)
-        self.next_tick = ((line[bounds[1:] - 1] - _FIRST_END) // _SECOND + 1).astype(np.intp)
+        first_tick = next_ticks[self.stream]
+        first_tick[1:][self.stream[1:] == self.stream[:-1]] = _BEGINNING
+        self.origin = np.where(first_tick == _BEGINNING, t[self._starts], origins[self.stream])
+        since = np.rint((t - self.origin.repeat(sizes)) * _SECOND)
+        self.next_tick = ((since[bounds[1:] - 1] - _FIRST_END) // _SECOND + 1).astype(np.intp)
+        self._due = self.next_tick - first_tick
         self._begins = self._starts * (2 * LONGEST_GAP * _SECOND)  # no run can reach the next
-        shifts = self._begins - line[self._starts]
-        self._line, self._first_ends = line + shifts.repeat(sizes), shifts + _FIRST_END
+        shifts = self._begins - since[self._starts]
+        self._first_ends = shifts + _FIRST_END
+        self._line, self._acc = since + shifts.repeat(sizes), acc.reshape(-1, 3)
 
-    def resample(self, run: Indices, tick: Indices) -> tuple[Floats, Indices]:
+        # For each tick that is due: its run, its number in that run, and its place on a tape.
+        self.run = np.arange(len(sizes)).repeat(self._due)
+        rows = np.arange(len(self.run))
+        self.tick = rows + (self.next_tick - self._due.cumsum())[self.run]
+        self.places = rows + _KEPT * (self.run + 1)
+
+    def resample(self) -> tuple[Floats, Indices]:
         """The second that ends at each tick, as (n, 3, RATE), and the samples in it."""
-        ends, begins = (self._first_ends[run] + tick * _SECOND)[:, None], self._begins[run, None]
+        ends = (self._first_ends[self.run] + self.tick * _SECOND)[:, None]
+        begins = self._begins[self.run, None]
         fine = np.maximum(ends + _FINE, begins)
-        seconds = np.empty((len(run), 3, RATE), np.float32)
+        seconds = np.empty((len(ends), 3, RATE), np.float32)
         for axis in range(3):
             values = np.interp(fine, self._line, self._acc[:, axis])
             seconds[:, axis] = values[:, ::2] + values[:, 1::2]
         seconds /= 2
         rows = self._line.searchsorted(np.maximum(ends - (_SECOND, 0), begins))
         return seconds, rows[:, 1] - rows[:, 0]
+
+    def splice(self, kept: NDArray[Any], slots: Indices, new: NDArray[Any]) -> NDArray[Any]:
+        """A tape on which each run's new seconds follow the kept ones, which are then moved on."""
+        ends = (self._due + _KEPT).cumsum()
+        tape = np.empty((ends[-1], *new.shape[1:]), new.dtype)
+        tape[(ends - self._due)[:, None] + _EARLIER] = kept[slots[self.stream]]
+        tape[self.places] = new
+        kept[slots] = tape[ends[self.last, None] + _EARLIER]
+        return tape
 
     def still_needed(self) -> list[int]:
         """How many of each stream's newest samples: from the one before its last tick."""
@@ -160,29 +181,24 @@ class Windower:
         """Each of the streams must have been given a sample."""
         slots = np.array([stream.slot for stream in streams])
         runs = _Runs(streams, self._origins[slots], self._next_ticks[slots])
-        due = runs.next_tick - runs.first_tick
-        run, passed = np.arange(len(due)).repeat(due), due.cumsum()
-        tick = np.arange(len(run)) + (runs.next_tick - passed)[run]
-        # On the tapes, each run's new seconds follow those kept of its stream.
-        places = np.arange(len(run)) + _KEPT * (run + 1)
-        ends = passed + _KEPT * np.arange(1, len(due) + 1)
-        before, after = (ends - due)[:, None] + _EARLIER, ends[runs.last, None] + _EARLIER
-        seconds, counts = runs.resample(run, tick)
-        tapes = []
-        for kept, new in ((self._seconds, seconds), (self._counts, counts)):
-            tape = np.empty((ends[-1], *new.shape[1:]), new.dtype)
-            tape[before], tape[places] = kept[slots[runs.stream]], new
-            kept[slots] = tape[after]
-            tapes.append(tape)
+        seconds, counts = runs.resample()
+        tape = runs.splice(self._seconds, slots, seconds)
+        counted = runs.splice(self._counts, slots, counts)[runs.places[:, None] + _OF_A_WINDOW]
         self._origins[slots] = runs.origin[runs.last]
         self._next_ticks[slots] = runs.next_tick[runs.last]
         for stream, needed in zip(streams, runs.still_needed(), strict=True):
             del stream.t[: -needed * _T_BYTES], stream.acc[: -needed * _ACC_BYTES]
-        origin, full = runs.origin[run], tick >= _FILLING_TICKS
-        at = np.maximum(origin + tick + _FIRST_TICK, origin)
-        sparse = full & (tapes[1][places[:, None] + _EARLIER + 1].sum(axis=1) < _FEWEST_SAMPLES)
-        shakes = shaking(seconds)
-        return Ticks(runs.stream[run], at, full & ~sparse, sparse, shakes, tapes[0], places)
+        origin, full = runs.origin[runs.run], runs.tick >= _FILLING_TICKS
+        sparse = full & (counted.sum(axis=1) < _FEWEST_SAMPLES)
+        return Ticks(
+            stream=runs.stream[runs.run],
+            at=np.maximum(origin + runs.tick + _FIRST_TICK, origin),
+            filled=full & ~sparse,
+            sparse=sparse,
+            shaking=shaking(seconds),
+            _tape=tape,
+            _places=runs.places,
+        )
 
 
 def _grown(table: NDArray[Any], rows: int) -> NDArray[Any]:

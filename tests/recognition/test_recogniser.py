@@ -189,3 +189,19 @@ def test_a_ragged_walk_needs_about_the_likeness_of_a_steady_one(share):
         raise AssertionError
 
     assert least_likeness(0.5) > least_likeness(1.0) - 0.02
+
+
+def test_a_rest_between_walks_is_reported_each_second_and_costs_the_next_walk_nothing():
+    samples = in_turn(walk("a-later", 5, 15), walk("a-sitting", 0, 20), walk("a-later", 20, 30))
+    live = send(watching(), samples)
+    recorded = judge(SCORER, [template("a")], analyse(SCORER, samples))
+    assert sum(e.resting for e in live) > 15 and live[-1].verdict is Verdict.LEGITIMATE
+    assert [replace(e, phone="", score=0) for e in live] == [replace(e, score=0) for e in recorded]
+
+
+def test_a_resting_phone_hears_of_its_new_templates():
+    recogniser = watching()
+    assert send(recogniser, walk("a-sitting", 0, 10))[-1].reason == "not walking"
+    recogniser.set_templates("phone", [])
+    recogniser.feed("phone", walk("a-sitting", 10, 12))
+    assert recogniser.step()[-1].reason == "not enrolled"
