@@ -62,6 +62,7 @@ class Dispatcher:
 
     async def give_way(self) -> None:
         """Lets waiting messages in, and an unlock that they decide go out."""
+        self._link.stop_gathering()
         await asyncio.sleep(0)  # this resumes before the sockets are read,
         await asyncio.sleep(0)  # and this after
         if self._admissions:

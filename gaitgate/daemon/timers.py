@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 
 TICK_S = 0.1  # motion gathers for this long, so that many phones share one inference
-GATHER_S = 0.004  # waking up costs more than a message, so messages that come close share one
+GATHER_S = 0.006  # waking up costs more than a message, so messages that come close share one
 IDLE_TICK_S = 0.5  # with no motion to score, this paces only timers, which count in seconds
 
 

@@ -80,7 +80,7 @@ class Link:
         will: Message | None = None,
         gather_s: float = 0.0,
     ) -> None:
-        """After any message, the next ones gather for `gather_s`, and share one wake-up."""
+        """While messages come thick and fast, they gather for `gather_s` and share a wake-up."""
         self.problem = "no answer yet"
         self._broker = broker
         self._subscriptions = dict.fromkeys(subscriptions)
@@ -88,6 +88,7 @@ class Link:
         self._on_change = on_change
         self._will = will
         self._gather_s = gather_s
+        self._last_came = float("-inf")
         self._next_read: asyncio.Handle | None = None  # while the selector is not watching
         self._up = asyncio.Event()
         self._closed = asyncio.Event()
@@ -156,6 +157,12 @@ class Link:
             self._ask_for([topic for topic in self._subscriptions if topic not in old])
             self._write()
 
+    def stop_gathering(self) -> None:
+        """Delivers what has gathered now, for a caller who is about to be busy."""
+        if self._next_read:
+            self._next_read.cancel()
+            self._read()
+
     def _ask_for(self, subscriptions: list[str]) -> None:
         for some in _packets(subscriptions):
             self._client.subscribe([(topic, 0) for topic in some])
@@ -197,19 +204,20 @@ class Link:
             self._write()
 
     def _read(self) -> None:
-        until = time.monotonic() + READ_FOR_S
-        any_came = more = self._client.read_some()
-        while more and self._socket and time.monotonic() < until:
+        now, thick = time.monotonic(), False
+        if more := self._client.read_some():
+            thick, self._last_came = now - self._last_came < 2 * self._gather_s, now
+        while more and self._socket and time.monotonic() - now < READ_FOR_S:
             more = self._client.read_some()
         if self._socket:
-            self._plan_next_read(any_came, more)
+            self._plan_next_read(more, thick)
             self._write()
 
-    def _plan_next_read(self, any_came: bool, more: bool) -> None:
+    def _plan_next_read(self, more: bool, thick: bool) -> None:
         watching = self._next_read is None
         if more:  # the selector cannot see what has been read ahead
             self._next_read = self._loop.call_soon(self._read)
-        elif any_came and self._gather_s:
+        elif thick:
             self._next_read = self._loop.call_later(self._gather_s, self._read)
         else:
             self._next_read = None
