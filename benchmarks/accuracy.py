@@ -8,11 +8,13 @@ with sit, stand, std or lying.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import click
 import numpy as np
 
+from gaitgate.edges.motion.series import join
 from gaitgate.edges.recordings import read_recording
 from gaitgate.evaluation.scoring import enrol, remembering
 from gaitgate.evaluation.study import first_minute, unbroken_cuts
@@ -23,7 +25,7 @@ from gaitgate.recognition.scorers import Scorer, load_scorer
 from gaitgate.recognition.trials import analyse, judge, judge_last
 from gaitgate.recognition.walking import find_strides
 from gaitgate.recognition.windows import cut, stack
-from gaitgate.training.corpus import People, read_people
+from gaitgate.training.corpus import People, read_people, without_gyroscope
 from gaitgate.training.halves import halves_error
 
 Shares = Iterator[tuple[str, float]]  # what was counted, and whether it happened
@@ -69,11 +71,9 @@ def handover(scorer: Scorer, people: People) -> Shares:
             for pause in (0, 1, 3):
                 first, then = walks[RNG.integers(len(walks))], options[RNG.integers(len(options))]
                 rest = first.t[-1] + np.arange(1, 50 * pause + 2) / 50
-                still = np.tile(first.acc.mean(axis=0), (len(rest) - 1, 1))
-                both = Samples(
-                    np.concatenate([first.t, rest[:-1], then.t - then.t[0] + rest[-1]]),
-                    np.concatenate([first.acc, still, then.acc]),
-                )
+                gravity = np.tile(first.acc.mean(axis=0), (len(rest) - 1, 1))
+                still = Samples(rest[:-1], gravity, 0 * gravity)
+                both = join([first, still, replace(then, t=then.t - then.t[0] + rest[-1])])
                 last = judge_last(scorer, [template], analyse(scorer, both))
                 yield f"legitimate after a pause of {pause} s", admitted(last)
 
@@ -122,7 +122,9 @@ def replays(scorer: Scorer, people: People) -> Shares:
             seen = recogniser.seen_walks(name)
             part = walk[walk.t > walk.t[0] + RNG.uniform(0, 10)]
             for noise in (0, 0.05, 0.1, 0.2) if any(map(admitted, new)) else ():
-                turn = np.linalg.qr(RNG.normal(size=(3, 3)))[0] * RNG.uniform(0.9, 1.1)
+                turn = np.eye(3) * RNG.uniform(0.9, 1.1)
+                # Turned out of the screen's plane, it would be as well named, and score lower.
+                turn[:2, :2] @= np.linalg.qr(RNG.normal(size=(2, 2)))[0]
                 acc = part.acc @ turn + RNG.normal(0, noise, part.acc.shape)
                 again = stream(recogniser, name, Samples(part.t + 1e6, acc.astype(np.float32)))
                 recogniser.set_seen_walks(name, seen)
@@ -163,13 +165,15 @@ STUDIES = {
 @click.argument("study", type=click.Choice([*STUDIES, "rest"]))
 @click.argument("folders", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--scorer", "name", default="embedding")
-def main(study: str, folders: tuple[Path, ...], name: str) -> None:
+@click.option("--gyroscope", is_flag=True, help="Use it where it was recorded.")
+def main(study: str, folders: tuple[Path, ...], name: str, gyroscope: bool) -> None:
     scorer = remembering(load_scorer(name))
     for folder in folders:
         if study == "rest":
             shares = rest(scorer, folder)
         else:
             people = read_people(folder, lambda _: None)
+            people = people if gyroscope else without_gyroscope(people)
             shares = STUDIES[study](scorer, {n: s for n, s in people.items() if len(s) > 1})
         found = defaultdict(list)
         for label, value in shares:

@@ -52,7 +52,8 @@ def enrol(
         raise click.UsageError("give either recordings or --live PHONE")
     config, store, actor = desk
     common.one_line(label, "the label")  # before anyone walks for a minute
-    enrolment = Enrolment(load_scorer(config.recognition.scorer))
+    scorer = load_scorer(config.recognition.scorer)
+    enrolment = Enrolment(scorer)
     source = phones.load_phone(store, phone) if phone else None
     if source and (source.resident != resident or source.revoked or source.stolen):
         raise GaitgateError(f"the phone {phone} is not {resident}'s, or is revoked or stolen")
@@ -74,6 +75,9 @@ def enrol(
     template = enrolment.template()
     number = templates.add_template(store, actor, resident, template, label=label)
     click.echo(f"Enrolled {resident}: template {number}, from {progress.seconds:.0f} s of walking.")
+    stored = templates.list_templates(store, resident)
+    if unused := len(stored) - len(scorer.usable(stored)):
+        click.echo(f"{unused} of another model no longer count; enrol those walks again too.")
 
 
 async def _follow(config: "Config", phone: "Phone", enrolment: "Enrolment") -> None:

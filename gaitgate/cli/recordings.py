@@ -11,7 +11,7 @@ scorer_option = click.option(
     metavar="NAME",
     default="embedding",
     show_default=True,
-    help="embedding or peak-pdf; for comparison, transformer, lstm, fft or cadence.",
+    help="embedding, harmonics or peak-pdf; for comparison, transformer, lstm, fft or cadence.",
 )
 
 

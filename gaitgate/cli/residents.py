@@ -23,6 +23,7 @@ from gaitgate.cli.options import EXISTING_FILE, json_option
 if TYPE_CHECKING:
     from gaitgate.edges.admin.residents import ResidentInfo
     from gaitgate.edges.admin.templates import TemplateInfo
+    from gaitgate.recognition.scorers import Scorer
 
 
 @click.group()
@@ -64,11 +65,11 @@ def list_(desk: Desk, as_json: bool) -> None:
     """List residents, their phones, and what needs doing."""
     from gaitgate.edges.admin.residents import list_residents
 
-    found, model = list_residents(desk.store), _model(desk)
+    found, scorer = list_residents(desk.store), _scorer(desk)
     if as_json:
-        click.echo(json_text([_as_json(desk, person, model) for person in found]))
+        click.echo(json_text([_as_json(desk, person, scorer) for person in found]))
     else:
-        _print_residents(desk, found, model)
+        _print_residents(desk, found, scorer)
 
 
 @resident.command()
@@ -80,11 +81,11 @@ def show(desk: Desk, name: str, as_json: bool) -> None:
     from gaitgate.edges.admin.permissions import describe_permission
     from gaitgate.edges.admin.residents import show_resident
 
-    person, model = show_resident(desk.store, name), _model(desk)
+    person, scorer = show_resident(desk.store, name), _scorer(desk)
     if as_json:
-        click.echo(json_text(_as_json(desk, person, model)))
+        click.echo(json_text(_as_json(desk, person, scorer)))
         return
-    _print_residents(desk, [person], model)
+    _print_residents(desk, [person], scorer)
     click.echo(f"\nAdded: {desk.when(person.added)}\nConsented: {desk.when(person.consented)}")
     for permission in person.permissions:
         when = describe_permission(permission, desk.config.timezone)
@@ -98,22 +99,22 @@ def show(desk: Desk, name: str, as_json: bool) -> None:
     _print_templates(desk, person.templates)
 
 
-def _model(desk: Desk) -> str:
+def _scorer(desk: Desk) -> Scorer:
     from gaitgate.recognition.scorers import load_scorer
 
-    return load_scorer(desk.config.recognition.scorer).model
+    return load_scorer(desk.config.recognition.scorer)
 
 
-def _as_json(desk: Desk, person: ResidentInfo, model: str) -> dict[str, object]:
+def _as_json(desk: Desk, person: ResidentInfo, scorer: Scorer) -> dict[str, object]:
     import msgspec
 
     data: dict[str, object] = msgspec.to_builtins(person)
     allowed = desk.config.recognition.failures_allowed
     suspended = [phone.name for phone in person.phones if phone.failures >= allowed]
-    return data | {"must_enrol": person.must_enrol(model), "suspended_phones": suspended}
+    return data | {"must_enrol": person.must_enrol(scorer), "suspended_phones": suspended}
 
 
-def _print_residents(desk: Desk, people: list[ResidentInfo], model: str) -> None:
+def _print_residents(desk: Desk, people: list[ResidentInfo], scorer: Scorer) -> None:
     from gaitgate.edges.admin.residents import locked_down
 
     rows = []
@@ -124,7 +125,7 @@ def _print_residents(desk: Desk, people: list[ResidentInfo], model: str) -> None
         theirs = {
             "revoked": person.revoked,
             "expired" if ends else "no gate": max(ends, default=0) <= time.time(),
-            enrol: person.must_enrol(model),
+            enrol: person.must_enrol(scorer),
         }
         if not person.phones:
             rows.append((*who, "", "", "", _state(theirs | {"no phone": True})))

@@ -8,7 +8,7 @@ import click
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 # Each scorer's embedding size and loss, unless others are asked for.
 DEFAULTS = {
-    "embedding": (512, "none"),
+    "embedding": (1024, "none"),
     "transformer": (64, "cosface"),
     "lstm": (64, "cosface"),
     "fft": (0, "none"),
@@ -36,7 +36,7 @@ DEFAULTS = {
 @click.option(
     "--size",
     type=click.IntRange(8, 1024),
-    help="Of the embedding.  [default: 512; transformer and lstm: 64]",
+    help="Of the embedding.  [default: 1024; transformer and lstm: 64]",
 )
 @click.option(
     "--loss",

@@ -61,8 +61,8 @@ async def _store(config: Config) -> str:
         residents = list_residents(store)
         if not acl_is_current(config, store):
             raise GaitgateError("Mosquitto's ACL is out of date; run `gaitgate login sync`")
-    model = await _model(config)
-    waiting = sum(r.must_enrol(model) and not r.revoked for r in residents)
+    scorer = load_scorer(config.recognition.scorer)
+    waiting = sum(r.must_enrol(scorer) and not r.revoked for r in residents)
     return f"residents: {len(residents)}, of whom {waiting} must enrol"
 
 

@@ -29,7 +29,7 @@ class Chores:
         for phone, seen in walks.items():
             scoring.set_seen_walks(phone, seen)
         stranded = sum(
-            all(template.model != scoring.scorer.model for template in resident.templates)
+            not scoring.scorer.usable(resident.templates)
             for resident in self._engine.directory.residents.values()
             if resident.templates and not resident.revoked
         )

@@ -20,8 +20,10 @@ from gaitgate.edges.web.settings import WebSettings
 def _fit_for_a_gate(scorer: str, info: ValidationInfo) -> str:
     if scorer.endswith(".onnx"):
         return str(beside_the_file(Path(scorer), info))
-    if scorer not in ("embedding", "peak-pdf"):
-        raise ValueError("use embedding, peak-pdf, or an .onnx file from `gaitgate train`")
+    if scorer not in ("embedding", "harmonics", "peak-pdf"):
+        raise ValueError(
+            "use embedding, harmonics, peak-pdf, or an .onnx file from `gaitgate train`"
+        )
     return scorer
 
 

@@ -29,7 +29,8 @@ def remembering(scorer: Scorer) -> Scorer:
     known: dict[bytes, Floats] = {}
 
     def embed(strides: Strides) -> Floats:
-        key = sha256(strides.acc.tobytes()).digest()
+        gyr = b"" if strides.gyr is None else strides.gyr.tobytes()
+        key = sha256(strides.acc.tobytes() + gyr).digest()
         if key not in known:
             known[key] = scorer.embed(strides)
         return known[key]

@@ -17,6 +17,7 @@ from gaitgate.evaluation.views import f_ratio, principal_components, spectra
 from gaitgate.recognition.evidence import Template
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers import Scorer
+from gaitgate.recognition.scorers.network import unit
 from gaitgate.recognition.trials import Analysis, analyse, judge_last
 from gaitgate.recognition.windows import LONGEST_GAP, Floats
 
@@ -79,7 +80,7 @@ def run_study(folder: Path, scorer: Scorer, seconds: int) -> Study:
         )
     for n, (person, analysis) in enumerate(probes):
         if (summary := analysis.moments[-1].summary) is not None:
-            study.summaries.append((person, summary))
+            study.summaries.append((person, unit(summary[: scorer.width])))
         for owner, template in templates.items():
             evidence = judge_last(scorer, [template], analysis)
             study.trials.append(Trial(owner, person, str(n), evidence.score, evidence.verdict))

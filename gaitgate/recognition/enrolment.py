@@ -30,7 +30,7 @@ class Progress:
 class Enrolment:
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
-        self._windower = Windower()
+        self._windower = Windower(gyroscope=True)
         self._stream = self._windower.open()
         self._walking: deque[Floats] = deque(maxlen=MOST_WINDOWS)
         self._seen = 0
@@ -70,4 +70,6 @@ class Enrolment:
         if not progress.usable:
             found = f"Found only {progress.seconds:.0f} s of walking"
             raise GaitgateError(f"{found}: {progress.advice}.")
-        return self._scorer.template(np.array(self._walking), progress.seconds)
+        widest = max(map(len, self._walking))  # only some recordings may have a gyroscope
+        rows = np.array([np.pad(row, (0, widest - len(row))) for row in self._walking])
+        return self._scorer.template(rows, progress.seconds)

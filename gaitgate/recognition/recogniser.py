@@ -15,11 +15,20 @@ from gaitgate.recognition.walks import Owner, Second, WalkFollower, examine
 from gaitgate.recognition.windows import Stream, Ticks, Windower
 
 
+@dataclass(slots=True, eq=False)
+class _Lane:
+    """What phones must share to be judged in one batch."""
+
+    scorer: Scorer
+    windower: Windower
+
+
 @dataclass(slots=True)
 class _Live:
     """A phone that is streaming."""
 
     name: str
+    lane: _Lane
     stream: Stream
     owner: Owner
     follower: WalkFollower
@@ -36,7 +45,7 @@ class Recogniser:
         self.scorer = scorer
         self.thief_share = thief_share
         self._catch_replays = catch_replays
-        self._windower = Windower()
+        self._lanes: dict[tuple[Scorer, bool], _Lane] = {}
         self._templates: dict[str, list[Template]] = {}  # unpacked only while the phone streams
         self._live: dict[str, _Live] = {}
         self._next_walk: dict[str, int] = {}  # so that no number returns after an interruption
@@ -45,8 +54,11 @@ class Recogniser:
 
     def set_templates(self, phone: str, templates: Iterable[Template]) -> None:
         self._templates[phone] = list(templates)
-        if live := self._live.get(phone):
-            live.owner, live.at_rest = Owner(self.scorer, self._templates[phone]), None
+        scorer, live = self.scorer.suited_to(self._templates[phone]), self._live.get(phone)
+        if live and live.lane.scorer is scorer:
+            live.owner, live.at_rest = Owner(scorer, self._templates[phone]), None
+        elif live:
+            self.interrupt(phone)
 
     def forget(self, phone: str) -> None:
         self.interrupt(phone)
@@ -58,7 +70,7 @@ class Recogniser:
         """Drops the phone's current walk and frees its buffers."""
         self._due.pop(phone, None)
         if live := self._live.pop(phone, None):
-            self._windower.close(live.stream)
+            live.lane.windower.close(live.stream)
             self._next_walk[phone] = live.follower.walk + 1
 
     def feed(self, phone: str, samples: Samples) -> None:
@@ -66,12 +78,21 @@ class Recogniser:
         if not len(samples.t):
             return
         live = self._live.get(phone)
-        if live is None:
-            follower = WalkFollower(self.scorer, self._next_walk.get(phone, 0))
-            owner = Owner(self.scorer, self._templates.get(phone, []))
-            live = self._live[phone] = _Live(phone, self._windower.open(), owner, follower)
-        self._windower.add(live.stream, samples)
+        if live is None or not (samples.gyr is None or live.lane.windower.gyroscope):
+            live = self._begin(phone, samples.gyr is not None)
+        live.lane.windower.add(live.stream, samples)
         self._due[phone] = live
+
+    def _begin(self, phone: str, gyroscope: bool) -> _Live:
+        self.interrupt(phone)
+        templates = self._templates.get(phone, [])
+        scorer = self.scorer.suited_to(templates)
+        if (lane := self._lanes.get((scorer, gyroscope))) is None:
+            lane = self._lanes[scorer, gyroscope] = _Lane(scorer, Windower(gyroscope))
+        follower = WalkFollower(scorer, self._next_walk.get(phone, 0))
+        live = _Live(phone, lane, lane.windower.open(), Owner(scorer, templates), follower)
+        self._live[phone] = live
+        return live
 
     @property
     def has_work(self) -> bool:
@@ -83,8 +104,15 @@ class Recogniser:
             return []
         due = [self._due.pop(phone) for phone in first if phone in self._due]
         due += [self._due.pop(phone) for phone in list(islice(self._due, most_phones))]
-        ticks = self._windower.take([live.stream for live in due])
-        seconds = examine(self.scorer, ticks, self._catch_replays)
+        evidence = []
+        for lane in self._lanes.values():
+            if batch := [live for live in due if live.lane is lane]:
+                evidence += self._judge(lane, batch)
+        return evidence
+
+    def _judge(self, lane: _Lane, due: list[_Live]) -> list[Evidence]:
+        ticks = lane.windower.take([live.stream for live in due])
+        seconds = examine(lane.scorer, ticks, self._catch_replays)
         evidence = []
         for row, place in enumerate(ticks.stream.tolist()):
             live, second = due[place], seconds[row]
@@ -106,7 +134,7 @@ class Recogniser:
         seen = self._seen[found.phone]
         owner = found.verdict is Verdict.LEGITIMATE
         if watch.is_due(second.filled, found.walk if found.walking else None, owner):
-            watch.check(seen, ticks.windows([row], SPAN)[0], owner)
+            watch.check(seen, ticks.windows([row], SPAN)[0, :3], owner)
         useless = watch.replayed or found.verdict is Verdict.COUNTERFEIT
         watch.remember(seen, None if useless else second.fingerprint)
         if watch.replayed:

@@ -1,6 +1,6 @@
 """Tells walking from everything else, and times the stride. Blind to how the phone is turned."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ STILL = 0.6  # m/s² of movement over one second, below which nobody is stepping
 LEAST_REGULARITY = 0.2
 STRIDE_SECONDS = (0.78, 1.7)  # a quicker stride is a run
 GRAVITY = (7.0, 14.0)  # m/s²; outside this, the units are wrong or gravity was removed
+TURNING = (0.15, 8.0)  # rad/s in a walk; outside this, the gyroscope is dead or in degrees
 
 _LAGS = np.arange(round(0.56 * RATE), round(1.8 * RATE))
 _FFT = 288  # long enough that no lag wraps round
@@ -32,17 +33,28 @@ class Strides:
     acc: Floats  # (n, 3, WINDOW)
     period: Floats  # (n,) seconds for two steps
     regularity: Floats  # (n,) how like the next each stride is; 1 is identical
+    gyr: Floats | None = None  # like `acc`, in rad/s
 
     def __len__(self) -> int:
         return len(self.period)
 
     def __getitem__(self, rows: slice | NDArray[np.intp]) -> "Strides":
-        return Strides(self.acc[rows], self.period[rows], self.regularity[rows])
+        gyr = None if self.gyr is None else self.gyr[rows]
+        return Strides(self.acc[rows], self.period[rows], self.regularity[rows], gyr)
+
+    def gyroscope_works(self) -> NDArray[np.bool_]:
+        if self.gyr is None:
+            return np.zeros(len(self), bool)
+        turning = shaking(self.gyr)  # NaN if any of it is missing
+        return (turning > TURNING[0]) & (turning < TURNING[1])
+
+    def without_gyroscope(self) -> "Strides":
+        return replace(self, gyr=None)
 
 
 def is_moving(windows: Floats) -> NDArray[np.bool_]:
     """Whether the phone moved in each window's newest second."""
-    return shaking(windows[:, :, -RATE:]) > STILL
+    return shaking(windows[:, :3, -RATE:]) > STILL
 
 
 def find_strides(windows: Floats) -> tuple[NDArray[np.intp], Strides]:
@@ -52,8 +64,9 @@ def find_strides(windows: Floats) -> tuple[NDArray[np.intp], Strides]:
     return moving[rows], strides
 
 
-def strides_in_motion(acc: Floats) -> tuple[NDArray[np.intp], Strides]:
+def strides_in_motion(windows: Floats) -> tuple[NDArray[np.intp], Strides]:
     """The same, of windows that are all known to move."""
+    acc = windows[:, :3]
     mean = np.einsum("nat->na", acc) / WINDOW
     period, regularity = _repetition(acc - mean[:, :, None])
     gravity = np.sqrt(np.vecdot(mean, mean))
@@ -64,7 +77,9 @@ def strides_in_motion(acc: Floats) -> tuple[NDArray[np.intp], Strides]:
         & (gravity > GRAVITY[0])
         & (gravity < GRAVITY[1])
     )
-    return walking.nonzero()[0], Strides(acc[walking], period[walking], regularity[walking])
+    gyr = windows[:, 3:] if windows.shape[1] > 3 else None
+    rows = walking.nonzero()[0]
+    return rows, Strides(acc, period, regularity, gyr)[rows]
 
 
 def _repetition(motion: Floats) -> tuple[Floats, Floats]:

@@ -45,7 +45,7 @@ class Second:
     filled: bool
     sparse: bool
     moving: bool
-    embedding: Floats | None = None  # only if walking; the steadier, the longer
+    embedding: Floats | None = None  # only if walking
     regularity: float = 0.0
     fingerprint: bytes | None = None  # only if moving, and asked for
 
@@ -59,12 +59,14 @@ def examine(scorer: Scorer, ticks: Ticks, fingerprinted: bool = False) -> list[S
         return seconds
     windows = ticks.windows(moves)
     if fingerprinted:
-        for second, fingerprint in zip(moving, fingerprints(windows), strict=True):
+        for second, fingerprint in zip(moving, fingerprints(windows[:, :3]), strict=True):
             second.fingerprint = fingerprint
     rows, strides = strides_in_motion(windows)
     if len(strides):
-        weighted = scorer.embed(strides) * np.sqrt(strides.regularity)[:, None]
-        found = zip(rows.tolist(), weighted, strides.regularity.tolist(), strict=True)
+        embeddings = scorer.embed(strides)
+        if scorer.favours_steady:
+            embeddings = embeddings * np.sqrt(strides.regularity)[:, None]
+        found = zip(rows.tolist(), embeddings, strides.regularity.tolist(), strict=True)
         for row, embedding, regularity in found:
             moving[row].embedding, moving[row].regularity = embedding, regularity
     return seconds

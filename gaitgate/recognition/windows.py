@@ -28,7 +28,7 @@ _FEWEST_SAMPLES = 48  # in a window; with fewer, the grid would be mostly invent
 _BEGINNING = -1  # the number of the tick that only marks a run's first sample
 _KEPT = 4  # seconds of grid before the newest: enough for its window, and the one before
 _EARLIER, _OF_A_WINDOW = np.arange(-_KEPT, 0), np.arange(-3, 1)
-_T_BYTES, _ACC_BYTES = 8, 12  # of one sample
+_T_BYTES, _AXIS_BYTES = 8, 4  # of one sample
 # Time is counted in whole microseconds, so that a run's place among others changes no rounding.
 _SECOND = 1_000_000
 _FIRST_END = round(_FIRST_TICK * _SECOND)
@@ -45,23 +45,24 @@ class Ticks:
     filled: Flags  # it has a window: the first one has filled, and the data is not sparse
     sparse: Flags
     shaking: Floats
-    _tape: Floats  # (second, 3, RATE), in which each tick's second follows those before it
+    _tape: Floats  # (second, axis, RATE), in which each tick's second follows those before it
     _places: Indices
 
     def __len__(self) -> int:
         return len(self.at)
 
     def windows(self, rows: Indices | Flags | list[int], points: int = WINDOW) -> Floats:
-        """(n, 3, points), up to a second longer than a window."""
+        """(n, axis, points), up to a second longer than a window."""
         places, (whole, part) = self._places[rows], divmod(points, RATE)
         seconds = [self._tape[places - back] for back in range(whole, -1, -1)]
         return np.concatenate([seconds[0][:, :, RATE - part :], *seconds[1:]], axis=2)
 
 
-def shaking(seconds: Floats) -> Floats:
-    """How far each of (n, 3, RATE) strays from its mean, in m/s²."""
-    motion = seconds - np.einsum("nat->na", seconds)[:, :, None] / RATE
-    return np.asarray(np.sqrt(np.einsum("nat,nat->n", motion, motion) / RATE))
+def shaking(signals: Floats) -> Floats:
+    """How far each of (n, 3, points) strays from its mean."""
+    points = signals.shape[2]
+    motion = signals - np.einsum("nat->na", signals)[:, :, None] / points
+    return np.asarray(np.sqrt(np.einsum("nat,nat->n", motion, motion) / points))
 
 
 @dataclass(slots=True)
@@ -70,7 +71,7 @@ class Stream:
 
     slot: int
     t: bytearray = field(default_factory=bytearray)
-    acc: bytearray = field(default_factory=bytearray)
+    values: bytearray = field(default_factory=bytearray)
 
 
 class _Runs:
@@ -81,7 +82,7 @@ class _Runs:
 
     def __init__(self, streams: list[Stream], origins: Doubles, next_ticks: Indices) -> None:
         t = np.frombuffer(b"".join([stream.t for stream in streams]))
-        acc = np.frombuffer(b"".join([stream.acc for stream in streams]), np.float32)
+        values = np.frombuffer(b"".join([stream.values for stream in streams]), np.float32)
         self._stream_ends = np.array([len(stream.t) for stream in streams]).cumsum() // _T_BYTES
         steps = t[1:] - t[:-1]
         breaks = np.concatenate([[True], (steps > LONGEST_GAP) | (steps < 0), [True]])
@@ -101,7 +102,7 @@ class _Runs:
         self._begins = self._starts * (2 * LONGEST_GAP * _SECOND)  # no run can reach the next
         shifts = self._begins - since[self._starts]
         self._first_ends = shifts + _FIRST_END
-        self._line, self._acc = since + shifts.repeat(sizes), acc.reshape(-1, 3)
+        self._line, self._values = since + shifts.repeat(sizes), values.reshape(len(t), -1)
 
         # For each tick that is due: its run, its number in that run, and its place on a tape.
         self.run = np.arange(len(sizes)).repeat(self._due)
@@ -110,13 +111,13 @@ class _Runs:
         self.places = rows + _KEPT * (self.run + 1)
 
     def resample(self) -> tuple[Floats, Indices]:
-        """The second that ends at each tick, as (n, 3, RATE), and the samples in it."""
+        """The second that ends at each tick, as (n, axis, RATE), and the samples in it."""
         ends = (self._first_ends[self.run] + self.tick * _SECOND)[:, None]
         begins = self._begins[self.run, None]
         fine = np.maximum(ends + _FINE, begins)
-        seconds = np.empty((len(ends), 3, RATE), np.float32)
-        for axis in range(3):
-            values = np.interp(fine, self._line, self._acc[:, axis])
+        seconds = np.empty((len(ends), self._values.shape[1], RATE), np.float32)
+        for axis in range(seconds.shape[1]):
+            values = np.interp(fine, self._line, self._values[:, axis])
             seconds[:, axis] = values[:, ::2] + values[:, 1::2]
         seconds /= 2
         rows = self._line.searchsorted(np.maximum(ends - (_SECOND, 0), begins))
@@ -140,15 +141,16 @@ class _Runs:
 
 
 class Windower:
-    def __init__(self) -> None:
+    def __init__(self, gyroscope: bool = False) -> None:
+        """With `gyroscope`, windows have three more axes, which are NaN where none was sent."""
+        self.gyroscope = gyroscope
+        self._axes = 6 if gyroscope else 3
         self._free: list[int] = []
         # By slot:
         self._origins: Doubles = np.zeros(0)  # of the current run
         self._next_ticks: Indices = np.zeros(0, np.intp)
-        self._seconds: Floats = np.zeros((0, _KEPT, 3, RATE), np.float32)
-        self._counts: Indices = np.zeros(
-            (0, _KEPT), np.intp
-        )  # of samples, in each of those seconds
+        self._seconds: Floats = np.zeros((0, _KEPT, self._axes, RATE), np.float32)
+        self._counts: Indices = np.zeros((0, _KEPT), np.intp)  # of samples in those seconds
 
     def open(self) -> Stream:
         if not self._free:
@@ -169,13 +171,17 @@ class Windower:
 
     def _restart(self, stream: Stream) -> None:
         self._next_ticks[stream.slot] = _BEGINNING
-        del stream.t[:], stream.acc[:]
+        del stream.t[:], stream.values[:]
 
     def add(self, stream: Stream, samples: Samples) -> None:
         if len(stream.t) > MOST_PENDING * _T_BYTES:
             self._restart(stream)
         stream.t += np.asarray(samples.t, np.float64).tobytes()
-        stream.acc += np.asarray(samples.acc, np.float32).tobytes()
+        values = samples.acc
+        if self.gyroscope:
+            gyr = np.full_like(values, np.nan) if samples.gyr is None else samples.gyr
+            values = np.concatenate([values, gyr], axis=1)
+        stream.values += np.asarray(values, np.float32).tobytes()
 
     def take(self, streams: list[Stream]) -> Ticks:
         """Each of the streams must have been given a sample."""
@@ -187,7 +193,7 @@ class Windower:
         self._origins[slots] = runs.origin[runs.last]
         self._next_ticks[slots] = runs.next_tick[runs.last]
         for stream, needed in zip(streams, runs.still_needed(), strict=True):
-            del stream.t[: -needed * _T_BYTES], stream.acc[: -needed * _ACC_BYTES]
+            del stream.t[: -needed * _T_BYTES], stream.values[: -needed * self._axes * _AXIS_BYTES]
         origin, full = runs.origin[runs.run], runs.tick >= _FILLING_TICKS
         sparse = full & (counted.sum(axis=1) < _FEWEST_SAMPLES)
         return Ticks(
@@ -195,7 +201,7 @@ class Windower:
             at=np.maximum(origin + runs.tick + _FIRST_TICK, origin),
             filled=full & ~sparse,
             sparse=sparse,
-            shaking=shaking(seconds),
+            shaking=shaking(seconds[:, :3]),
             _tape=tape,
             _places=runs.places,
         )
@@ -209,7 +215,7 @@ def _grown(table: NDArray[Any], rows: int) -> NDArray[Any]:
 
 def cut(samples: Samples) -> Ticks:
     """The ticks of a whole recording; at least the one that marks its beginning."""
-    windower = Windower()
+    windower = Windower(samples.gyr is not None)
     stream = windower.open()
     nothing = Samples(np.zeros(1), np.zeros((1, 3), np.float32))
     windower.add(stream, samples if len(samples) else nothing)
@@ -217,5 +223,5 @@ def cut(samples: Samples) -> Ticks:
 
 
 def stack(ticks: Ticks) -> Floats:
-    """All the ticks' windows, as (n, 3, WINDOW)."""
+    """All the ticks' windows, as (n, axis, WINDOW)."""
     return ticks.windows(ticks.filled)

@@ -13,7 +13,7 @@ from gaitgate.recognition.windows import RATE, WINDOW
 GAIN = 0.04
 PACE = 0.015
 TILT = 0.35  # m/s² on each axis: 2°, or a cheap sensor's offset
-DAMPING = 0.15  # of 9 Hz, by a looser or tighter pocket
+DAMPING = 0.3  # of 9 Hz, by a looser or tighter pocket
 
 _TREBLE = np.minimum(np.fft.rfftfreq(WINDOW, 1 / RATE) / 9, 1.6) ** 2
 

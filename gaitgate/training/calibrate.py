@@ -17,13 +17,14 @@ from gaitgate.recognition.scorers.calibration import Calibration
 from gaitgate.recognition.scorers.network import NetworkScorer
 from gaitgate.recognition.trials import analyse
 from gaitgate.recognition.windows import Doubles
-from gaitgate.training.corpus import People
+from gaitgate.training.corpus import People, with_gyroscope, without_gyroscope
 from gaitgate.training.recipe import Report
 
 # Each holds in every folder, and lies under the promised 1% to leave room for other people.
 THIEVES_IN = 0.009  # at any moment of a minute
 OWNERS_ACCUSED = 0.005
 CHANGES_MISSED = 0.015
+DILUTION = 0.7  # seconds; with it, about as many thieves pass at any length of walk
 MOST_WALKS = 40  # of one person
 PRIOR = 0.15  # the weight of owners in the fit, which favours the scores near the threshold
 
@@ -48,12 +49,13 @@ class Looks:
 
 
 def calibrate(scorer: NetworkScorer, folders: list[People], report: Report) -> Calibration:
+    recorded, folders = folders, [without_gyroscope(people) for people in folders]
     brief = [look(scorer, people, 10) for people in folders]
     # Two people in one walk are told apart as a thief's few seconds are from an enrolment.
     strangers = [looks.similarity[~looks.own & (looks.seconds < 6)] for looks in brief]
     scorer.change = max(float(np.quantile(found, 1 - CHANGES_MISSED)) for found in strangers)
     long = [look(scorer, people, 60) for people in folders]
-    pivot = _admitting([looks.best_of_thieves(Calibration(half_seconds=0)) for looks in long])
+    pivot = max(map(_likest_thieves, long))
     fits = [_regress(brief + long, pivot, half_seconds) for half_seconds in (0.5, 1, 2, 4, 8)]
     found = min(fits, key=lambda fit: fit[0])[1]
     best = [looks.best_of_thieves(found) for looks in long]
@@ -68,6 +70,15 @@ def calibrate(scorer: NetworkScorer, folders: list[People], report: Report) -> C
         accuse=min(accuse, admit - 1, 0),
         change=scorer.change,
     )
+    if scorer.gyroscope_width:
+        # Few folders have one, so it may only keep thieves out as well as they are kept out there
+        # without it. That leaves it the margin that harder folders have forced on the rest.
+        gains = [
+            _likest_thieves(plain) / _likest_thieves(look(scorer, people, 60))
+            for people, plain in zip(recorded, long, strict=True)
+            if with_gyroscope(people) == people.keys()
+        ]
+        found = replace(found, gyroscope_gain=min(gains))
     report(f"{found}")
     return found
 
@@ -89,7 +100,8 @@ def look(scorer: NetworkScorer, people: People, seconds: int) -> Looks:
                 continue
             state = [(m.seconds, m.steadiness, rules.unsteadiness(m.steadiness)) for m in moments]
             columns = np.array(state).T
-            similarities = profiles @ np.array([moment.summary for moment in moments]).T
+            summaries = [m.summary for m in moments if m.summary is not None]
+            similarities = np.transpose([scorer.similarities(profiles, s) for s in summaries])
             runs += [
                 np.vstack([similarity, columns, np.full(len(moments), owner == name)])
                 for (owner, of), similarity in zip(enrolled, similarities, strict=True)
@@ -100,6 +112,11 @@ def look(scorer: NetworkScorer, people: People, seconds: int) -> Looks:
     similarity, length, steadiness, unsteadiness, own = np.hstack(runs)
     starts = np.cumsum([0] + [run.shape[1] for run in runs[:-1]])
     return Looks(similarity, length, steadiness, unsteadiness, own > 0, starts)
+
+
+def _likest_thieves(looks: Looks) -> float:
+    """The similarity that only the permitted share of thieves ever reach."""
+    return _admitting([looks.best_of_thieves(Calibration(half_seconds=0, dilution=DILUTION))])
 
 
 def _pieces(walks: list[Samples], seconds: int) -> Iterator[Samples]:
@@ -114,7 +131,7 @@ def _admitting(best: list[Doubles]) -> float:
 
 def _regress(folders: list[Looks], pivot: float, half_seconds: float) -> tuple[float, Calibration]:
     """Logistic regression by Newton's method, with every folder weighing alike."""
-    terms = [Calibration(a, b, c, pivot, half_seconds) for a, b, c in np.eye(3).tolist()]
+    terms = [Calibration(a, b, c, pivot, half_seconds, DILUTION) for a, b, c in np.eye(3).tolist()]
     x = np.hstack([[looks.ratios(term) for term in terms] for looks in folders])
     own = np.concatenate([looks.own for looks in folders])
     weights = np.concatenate(
@@ -127,7 +144,7 @@ def _regress(folders: list[Looks], pivot: float, half_seconds: float) -> tuple[f
         fitted -= np.linalg.solve(bend, x @ (weights * (chance - own)) + 1e-5 * fitted)
     loss = weights @ np.logaddexp(0, (fitted @ x + odds) * np.where(own, -1, 1))
     slope, offset, allowance = fitted.tolist()
-    return float(loss), Calibration(slope, offset, allowance, pivot, half_seconds)
+    return float(loss), Calibration(slope, offset, allowance, pivot, half_seconds, DILUTION)
 
 
 def _accusing_ratio(looks: Looks, calibration: Calibration) -> float:

@@ -10,11 +10,10 @@ from gaitgate.errors import GaitgateError
 from gaitgate.evaluation.study import find_sessions, read_session
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.walking import Strides, find_strides
-from gaitgate.recognition.windows import cut, stack
+from gaitgate.recognition.windows import Indices, cut, stack
 from gaitgate.training.augment import slow_phone
 from gaitgate.training.recipe import Report
 
-Indices = NDArray[np.intp]
 People = dict[str, list[list[Samples]]]  # FOLDER/PERSON: sessions, each a list of recordings
 
 FEWEST_WINDOWS = 10
@@ -35,6 +34,22 @@ def read_people(folder: Path, report: Report) -> People:
     return people
 
 
+def with_gyroscope(people: People) -> set[str]:
+    """Those whose every recording has one."""
+    return {
+        name
+        for name, sessions in people.items()
+        if all(walk.gyr is not None for walks in sessions for walk in walks)
+    }
+
+
+def without_gyroscope(people: People) -> People:
+    return {
+        name: [[Samples(walk.t, walk.acc) for walk in walks] for walks in sessions]
+        for name, sessions in people.items()
+    }
+
+
 @dataclass(frozen=True, slots=True)
 class Corpus:
     """Windows of walking, in order of person, recording and time."""
@@ -46,14 +61,16 @@ class Corpus:
     copied: NDArray[np.bool_]  # the same walk again, as a slow phone would have sent it
 
     @classmethod
-    def of(cls, people: People, rng: np.random.Generator) -> "Corpus":
+    def of(cls, people: People, rng: np.random.Generator, gyroscope: bool = False) -> "Corpus":
+        """With `gyroscope`, only those windows in which it works; otherwise it is left out."""
         names: list[str] = []
         parts: list[tuple[int, bool, Strides]] = []
         for name, sessions in people.items():
             found = [
-                (len(names), copied, find_strides(stack(cut(version)))[1])
+                (len(names), copied, _walking(version, gyroscope))
                 for walks in sessions
                 for walk in walks
+                if walk.gyr is not None or not gyroscope
                 for copied, version in ((False, walk), (True, slow_phone(walk, rng)))
             ]
             if sum(len(strides) for _, copied, strides in found if not copied) >= FEWEST_WINDOWS:
@@ -63,10 +80,10 @@ class Corpus:
             raise GaitgateError(f"Nobody's recordings hold {FEWEST_WINDOWS + 3} s of walking.")
         persons, copies, walks = zip(*parts, strict=True)
         sizes = [len(walk) for walk in walks]
-        columns = zip(*((w.acc, w.period, w.regularity) for w in walks), strict=True)
+        columns = ["acc", "period", "regularity"] + ["gyr"] * gyroscope
         return cls(
             names,
-            Strides(*map(np.concatenate, columns)),
+            Strides(*[np.concatenate([getattr(walk, name) for walk in walks]) for name in columns]),
             np.repeat(persons, sizes),
             np.repeat(np.arange(len(walks)), sizes),
             np.repeat(copies, sizes),
@@ -81,6 +98,11 @@ class Corpus:
 
     def as_recorded(self, person: int) -> Strides:
         return self.strides[np.flatnonzero((self.person == person) & ~self.copied)]
+
+
+def _walking(walk: Samples, gyroscope: bool) -> Strides:
+    _, strides = find_strides(stack(cut(walk if gyroscope else Samples(walk.t, walk.acc))))
+    return strides[np.flatnonzero(strides.gyroscope_works())] if gyroscope else strides
 
 
 def _span(ordered: Indices, values: Indices) -> tuple[Indices, Indices]:

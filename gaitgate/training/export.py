@@ -4,7 +4,8 @@ import hashlib
 import io
 import json
 import warnings
-from dataclasses import asdict
+from base64 import b64encode
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,25 +14,50 @@ import torch
 
 from gaitgate.errors import GaitgateError
 from gaitgate.recognition.scorers.calibration import Calibration
-from gaitgate.recognition.scorers.network import CHECKSUM_BYTES, About, NetworkScorer, checksum
+from gaitgate.recognition.scorers.model_file import CHECKSUM_BYTES, About, checksum
+from gaitgate.recognition.scorers.network import NetworkScorer
 from gaitgate.recognition.walking import Strides
+from gaitgate.recognition.windows import Floats
 from gaitgate.training.networks import Network
 from gaitgate.training.recipe import Recipe
 
 TOLERANCE = 1e-4
+MANY_WEIGHTS = 100_000  # in one matrix
 
 
-def export(network: Network, recipe: Recipe, sample: Strides, path: Path) -> NetworkScorer:
+def export(
+    network: Network, six_axis: Network | None, recipe: Recipe, sample: Strides, path: Path
+) -> NetworkScorer:
     """The scorer that the file gives, which admits nobody until it is calibrated."""
+    about = About(recipe.scorer, "", network.width, recipe.filter, recipe.cutoff_hz)
+    pairs = [(network, about.features(sample))]
+    if six_axis:
+        about = replace(about, gyroscope_width=six_axis.width)
+        pairs.append((six_axis, about.six_axis().features(sample)))
     # Templates stay readable for as long as the weights and the filter stay the same.
     digest = hashlib.sha256(f"{recipe.filter} {recipe.cutoff_hz}".encode())
-    for weights in (network.mean, network.scale, *network.parameters()):
-        digest.update(weights.detach().numpy().tobytes())
-    model = f"{recipe.scorer}-{digest.hexdigest()[:12]}"
-    about = About(recipe.scorer, model, network.width, recipe.filter, recipe.cutoff_hz)
-    features, graph = about.features(sample), io.BytesIO()
+    for part, _ in pairs:
+        for weights in part.state_dict().values():
+            if weights.numel() >= MANY_WEIGHTS:
+                weights.copy_(weights.half())
+            digest.update(weights.numpy().tobytes())
+    about = replace(about, model=f"{recipe.scorer}-{digest.hexdigest()[:12]}")
+    path.write_bytes(_graph(*pairs[0]))
+    # A graph runs as a whole, so the one that few phones need travels in a note of the other.
+    second = {"gyroscope": b64encode(_graph(*pairs[1])).decode()} if six_axis else {}
+    annotate(path, about=about, recipe=recipe, calibration=Calibration(), **second)
+    scorer = NetworkScorer.load(path)
+    expected = np.hstack([part.embed(features) for part, features in pairs])
+    difference = float(np.abs(scorer.embed(sample) - expected).max())
+    if not difference < TOLERANCE:
+        raise GaitgateError(f"The ONNX file differs from the trained network by {difference:.2g}.")
+    return scorer
+
+
+def _graph(network: Network, features: Floats) -> bytes:
+    graph = io.BytesIO()
     torch.backends.mha.set_fastpath_enabled(False)  # its fused kernel has no ONNX form
-    with warnings.catch_warnings(action="ignore"):  # of tracing, whose result is checked below
+    with warnings.catch_warnings(action="ignore"):  # of tracing, whose result is checked
         torch.onnx.export(
             network.eval(),
             (torch.from_numpy(features[:1]),),
@@ -42,19 +68,25 @@ def export(network: Network, recipe: Recipe, sample: Strides, path: Path) -> Net
             opset_version=17,
             dynamo=False,
         )
-    path.write_bytes(graph.getvalue())
-    annotate(path, about=about, recipe=recipe, calibration=Calibration())
-    scorer = NetworkScorer.load(path)
-    difference = float(np.abs(scorer.embed(sample) - network.embed(features)).max())
-    if not difference < TOLERANCE:
-        raise GaitgateError(f"The ONNX file differs from the trained network by {difference:.2g}.")
-    return scorer
+    return bytes(_halved(onnx.load_from_string(graph.getvalue())).SerializeToString())
 
 
-def annotate(path: Path, **notes: About | Recipe | Calibration) -> None:
+def _halved(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Stores large matrices in half precision. ONNX Runtime widens them once, as it loads."""
+    for tensor in model.graph.initializer:
+        weights, name = onnx.numpy_helper.to_array(tensor), tensor.name
+        if weights.size >= MANY_WEIGHTS:
+            tensor.CopyFrom(onnx.numpy_helper.from_array(weights.astype("f2"), f"{name}.half"))
+            widen = onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
+            model.graph.node.insert(0, widen)
+    return model
+
+
+def annotate(path: Path, **notes: About | Recipe | Calibration | str) -> None:
     model = onnx.load_from_string(path.read_bytes())
     known = {note.key: note.value for note in model.metadata_props}
-    known |= {key: json.dumps(asdict(note)) for key, note in notes.items()}
+    for key, note in notes.items():
+        known[key] = note if isinstance(note, str) else json.dumps(asdict(note))
     known.pop("checksum", None)
     # The last note is the last thing in the file, so it can vouch for all that comes before.
     onnx.helper.set_model_props(model, known | {"checksum": "0" * CHECKSUM_BYTES})

@@ -7,10 +7,11 @@ import numpy as np
 import torch
 
 from gaitgate.recognition.scorers.calibration import Calibration
-from gaitgate.recognition.scorers.network import About, NetworkScorer
-from gaitgate.recognition.windows import Floats
+from gaitgate.recognition.scorers.model_file import About
+from gaitgate.recognition.scorers.network import NetworkScorer
+from gaitgate.recognition.windows import Floats, Indices
 from gaitgate.training.augment import another_day
-from gaitgate.training.corpus import Corpus, Indices
+from gaitgate.training.corpus import Corpus
 from gaitgate.training.halves import halves_error
 from gaitgate.training.losses import CosFace, SemiHardTriplet
 from gaitgate.training.networks import Network, build
@@ -37,9 +38,11 @@ def fit(corpus: Corpus, recipe: Recipe, people: Indices, watched: Indices, repor
     front = About(recipe.scorer, "", 0, recipe.filter, recipe.cutoff_hz)
 
     def features(of: Indices, windows: int) -> Floats:
-        return front.features(another_day(corpus.draw(of, windows, rng), windows, rng))
+        drawn = corpus.draw(of, windows, rng)
+        # `another_day` knows nothing of how a gyroscope would change along with the rest.
+        return front.features(another_day(drawn, windows, rng) if drawn.gyr is None else drawn)
 
-    each = STRETCHES if recipe.scorer == "embedding" else STRETCHES // 10
+    each = STRETCHES if recipe.scorer in ("embedding", "six-axis") else STRETCHES // 10
     drawn = np.array([features(np.full(each, person), POOLED) for person in people])
     network = build(recipe, drawn.reshape(-1, POOLED, *drawn.shape[2:]), people.repeat(each))
     del drawn

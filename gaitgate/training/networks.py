@@ -4,28 +4,57 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gaitgate.errors import GaitgateError
-from gaitgate.recognition.windows import Floats
-from gaitgate.training.corpus import Indices
+from gaitgate.recognition.scorers.network import CHUNK
+from gaitgate.recognition.windows import WINDOW, Floats, Indices
 from gaitgate.training.recipe import Recipe
+from gaitgate.training.shapes import Shapes
 from gaitgate.training.whitening import whitening
 
 KEPT_ENERGY = 0.95
+SHAPING_STRETCHES = 4000  # at most, that the first layers are fitted on
 
 
-class Network(nn.Module):
-    def __init__(self, mean: Floats, scale: Floats | float, body: nn.Module, width: int) -> None:
-        super().__init__()
-        self.mean, self.scale = (torch.tensor(x, dtype=torch.float32) for x in (mean, scale))
-        self.body, self.width = body, width
+class Network(nn.Sequential):
+    """Layers that end in a linear one, whose output is scaled to length one."""
+
+    def __init__(self, *layers: nn.Module, width: int) -> None:
+        super().__init__(*layers)
+        self.width = width
 
     def forward(self, features: Tensor) -> Tensor:
-        return nn.functional.normalize(self.body((features - self.mean) * self.scale).float())
+        return nn.functional.normalize(super().forward(features))  # type: ignore[no-untyped-call]
 
     def embed(self, features: Floats) -> Floats:
-        self.eval()
-        with torch.no_grad():
-            return np.asarray(self(torch.from_numpy(features)).numpy())
+        return _run(self.eval(), features)
+
+
+def _run(layers: nn.Module, features: Floats) -> Floats:
+    with torch.no_grad():
+        chunks = torch.split(torch.from_numpy(features), CHUNK)
+        return np.asarray(torch.cat([layers(chunk) for chunk in chunks]).numpy())
+
+
+class Standardise(nn.Module):
+    def __init__(self, mean: Floats, scale: Floats) -> None:
+        super().__init__()
+        self.mean, self.scale = (nn.Buffer(torch.tensor(x).float()) for x in (mean, scale))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return (features - self.mean) * self.scale
+
+
+class TwoViews(nn.Module):
+    """The default network. Its halves are fitted apart, and err on different walks: `moments` holds
+    up on stairs and on another day, and `stride` is the sharper on a steady walk."""
+
+    def __init__(self, moments: Network, stride: Network) -> None:
+        super().__init__()
+        self.moments, self.stride = moments, stride
+
+    def forward(self, rows: Tensor) -> Tensor:
+        windows, shape = rows[:, : 3 * WINDOW].reshape(-1, 3, WINDOW), rows[:, 3 * WINDOW : -1]
+        regularity = rows[:, -1:]
+        return torch.cat([self.moments(windows), regularity * self.stride(shape)], dim=1)
 
 
 class Transformer(nn.Module):
@@ -53,27 +82,49 @@ class Lstm(nn.Module):
 
 def build(recipe: Recipe, features: Floats, person: Indices) -> Network:
     """With all that needs no gradient fitted. `features` is (stretch, window, ...)."""
+    if recipe.scorer == "embedding":
+        return _two_views(features, person, recipe.size)
+    if recipe.scorer == "six-axis":
+        return _moments(features, person, recipe.size)
     if recipe.scorer in ("transformer", "lstm"):
         axes = features.reshape(-1, 3).astype(float)
         body = Transformer(recipe.size) if recipe.scorer == "transformer" else Lstm(recipe.size)
-        return Network(axes.mean(axis=0), 1 / axes.std(axis=0), body, recipe.size)
+        return Network(Standardise(axes.mean(0), 1 / axes.std(0)), body, width=recipe.size)
     pooled = features.mean(axis=1)
-    mean = pooled.mean(axis=0)
+    select = np.eye(pooled.shape[1], dtype=np.float32)
     if recipe.scorer == "cadence":
-        return Network(0 * mean, 1.0, _linear(np.eye(len(mean), dtype=np.float32)), len(mean))
-    if recipe.scorer == "fft":
-        energy = (pooled**2).mean(axis=0)
-        energy.reshape(3, -1)[:, 0] = 0  # gravity alone would be most of it
-        order = np.argsort(-energy)
-        kept = order[: np.searchsorted(energy[order].cumsum(), KEPT_ENERGY * energy.sum()) + 1]
-        select = np.eye(len(mean), dtype=np.float32)[:, kept]
-        return Network(mean, 1 / (pooled.std(axis=0) + 1e-6), _linear(select), len(kept))
-    if recipe.size > len(mean):
-        raise GaitgateError(f"The embedding's size is at most {len(mean)}.")
-    return Network(mean, 1.0, _linear(whitening(pooled - mean, person, recipe.size)), recipe.size)
+        return Network(_linear(select), width=len(select))
+    energy = (pooled**2).mean(axis=0)
+    energy.reshape(3, -1)[:, 0] = 0  # gravity alone would be most of it
+    order = np.argsort(-energy)
+    kept = order[: np.searchsorted(energy[order].cumsum(), KEPT_ENERGY * energy.sum()) + 1]
+    standardise = Standardise(pooled.mean(axis=0), 1 / (pooled.std(axis=0) + 1e-6))
+    return Network(standardise, _linear(select[:, kept]), width=len(kept))
 
 
-def _linear(weights: Floats) -> nn.Linear:
-    layer = nn.Linear(len(weights), weights.shape[1], bias=False)
+def _two_views(rows: Floats, person: Indices, size: int) -> Network:
+    windows = rows[:, :, : 3 * WINDOW].reshape(*rows.shape[:2], 3, WINDOW)
+    moments = _moments(windows, person, size // 2)
+    stride = _whitened(rows[:, :, 3 * WINDOW : -1], person, size - size // 2)
+    return Network(TwoViews(moments, stride), width=moments.width + stride.width)
+
+
+def _moments(windows: Floats, person: Indices, size: int) -> Network:
+    shapes = Shapes(torch.tensor(windows[:: len(windows) // SHAPING_STRETCHES + 1]))
+    rows = np.stack([_run(shapes, windows[:, n]) for n in range(windows.shape[1])], axis=1)
+    return _whitened(rows, person, size, shapes)
+
+
+def _whitened(rows: Floats, person: Indices, size: int, *before: nn.Module) -> Network:
+    pooled = rows.mean(axis=1)
+    mean = pooled.mean(axis=0)
+    weights = whitening(pooled - mean, person, size)
+    return Network(*before, _linear(weights, mean), width=weights.shape[1])
+
+
+def _linear(weights: Floats, mean: Floats | None = None) -> nn.Linear:
+    layer = nn.Linear(len(weights), weights.shape[1], bias=mean is not None)
     layer.weight.data = torch.tensor(weights.T).contiguous()
+    if mean is not None:
+        layer.bias.data = torch.tensor(-mean @ weights)
     return layer

@@ -9,7 +9,7 @@ Report = Callable[[str], None]  # takes lines of progress
 @dataclass(frozen=True, slots=True)
 class Recipe:
     scorer: str = "embedding"
-    size: int = 512  # of the embedding
+    size: int = 1024  # of the embedding
     loss: str = "none"
     filter: str = "none"
     cutoff_hz: float = 5.0

@@ -40,6 +40,14 @@ def turned(samples: Samples, seed: int, scale: float = 1, noise: float = 0) -> S
     return Samples(samples.t, (acc + rng.normal(0, noise, acc.shape)).astype(np.float32))
 
 
+def pocketed(samples: Samples, degrees: float, signs: tuple[int, int, int]) -> Samples:
+    """Spun in the plane of the screen, and flipped. iOS negates its accelerometer alone."""
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    turn = np.float32([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]) * np.float32(signs)
+    gyr = None if samples.gyr is None else samples.gyr @ turn * np.prod(signs)
+    return Samples(samples.t, samples.acc @ turn, gyr)
+
+
 def watching(person: str = "a", **settings) -> Recogniser:
     recogniser = Recogniser(SCORER, **settings)
     recogniser.set_templates("phone", [template(person)])
@@ -54,6 +62,10 @@ def send(recogniser: Recogniser, samples: Samples, batch: int = 50) -> list[Evid
         recogniser.feed("phone", samples[start : start + batch])
         evidence += recogniser.step()
     return evidence
+
+
+def last_score(samples: Samples) -> float:
+    return send(watching(), samples)[-1].score
 
 
 def admitted(evidence: list[Evidence]) -> list[float]:

@@ -5,9 +5,21 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-from demo_walks import SCORER, admitted, in_turn, send, template, turned, walk, watching
+from demo_walks import (
+    SCORER,
+    admitted,
+    in_turn,
+    last_score,
+    pocketed,
+    send,
+    template,
+    turned,
+    walk,
+    watching,
+)
 
 from gaitgate.errors import GaitgateError
+from gaitgate.evaluation.scoring import enrol
 from gaitgate.recognition.enrolment import Enrolment
 from gaitgate.recognition.evidence import Verdict
 from gaitgate.recognition.recogniser import Recogniser
@@ -49,11 +61,29 @@ def test_what_is_not_walking_is_undecided(name):
     assert {e.verdict for e in send(watching(), samples)} == {Verdict.UNDECIDED}
 
 
-@pytest.mark.parametrize(("seed", "sign"), [(0, 1), (1, 1), (2, -1), (3, -1)])
-def test_turning_the_phone_or_negating_its_axes_changes_no_score(seed, sign):
+@pytest.mark.parametrize("degrees", [0, 35, 180])
+@pytest.mark.parametrize("signs", [(1, -1, -1), (-1, 1, -1), (1, 1, 1), (-1, -1, -1)])
+def test_how_the_phone_is_pocketed_and_its_platforms_signs_change_no_score(degrees, signs):
     samples = walk("a-later", 5, 20)
-    plain, other = (send(watching(), s)[-1].score for s in (samples, turned(samples, seed, sign)))
-    assert other == pytest.approx(plain, abs=0.02)
+    other = pocketed(samples, degrees, signs)
+    assert last_score(other) == pytest.approx(last_score(samples), abs=0.02)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_harmonics_scorer_is_blind_to_any_turn(seed):
+    scorer, samples = load_scorer("harmonics"), walk("a-later", 5, 20)
+    owner = [enrol(scorer, [walk("a-first")])]
+    plain, other = (
+        judge_last(scorer, owner, analyse(scorer, s)) for s in (samples, turned(samples, seed))
+    )
+    assert other.score == pytest.approx(plain.score, abs=0.02)
+
+
+def test_a_phone_that_is_carried_flat_is_scored_too():
+    samples = walk("a-later", 5, 20)
+    up = samples.acc.mean(axis=0)
+    flat = Samples(samples.t, samples.acc @ np.linalg.qr(up[:, None], "complete")[0][:, ::-1])
+    assert np.isfinite(last_score(flat))
 
 
 @pytest.mark.parametrize("rate", [20, 25, 100, 400])
@@ -179,11 +209,11 @@ def test_recognition_loads_neither_scipy_nor_torch():
 
 @pytest.mark.parametrize("share", [0.001, 0.01, 0.1])
 def test_a_ragged_walk_needs_about_the_likeness_of_a_steady_one(share):
-    scorer = load_scorer("embedding")
+    scorer, axis = SCORER, np.eye(1, SCORER.width, dtype=np.float32)
 
     def least_likeness(steadiness):
         for likeness in np.arange(0, 1, 0.002, np.float32):
-            score = scorer.score(np.ones((1, 1), np.float32), likeness[None], 20, steadiness)
+            score = scorer.score(axis, likeness * axis[0], 20, steadiness)
             if scorer.decide(score, 20, steadiness, share) == "legitimate":
                 return likeness
         raise AssertionError

@@ -14,7 +14,7 @@ from gaitgate.recognition.trials import analyse, judge_last
 
 torch = pytest.importorskip("torch")
 
-from gaitgate.training import fitting  # noqa: E402
+from gaitgate.training import fitting, run  # noqa: E402
 from gaitgate.training.losses import CosFace, SemiHardTriplet  # noqa: E402
 
 WALKS = Path(__file__).parents[2] / "simulator" / "walks"
@@ -39,11 +39,11 @@ def folders(tmp_path_factory):
 def train(folders, tmp_path, monkeypatch):
     monkeypatch.setattr(fitting, "STRETCHES", 30)
 
-    def run(options: str, out: str = "model.onnx"):
+    def invoke(options: str, out: str = "model.onnx"):
         paths = [folders / "train", "--calibrate", folders / "others", "--out", tmp_path / out]
         return CliRunner().invoke(main, ["train", *map(str, paths), *options.split()])
 
-    return run
+    return invoke
 
 
 @pytest.mark.parametrize(
@@ -64,6 +64,24 @@ def test_a_trained_model_is_checked_calibrated_and_usable(train, tmp_path, optio
     assert scorer.width == width and scorer.calibration.accuse < scorer.calibration.admit < np.inf
     owner = [enrol(scorer, [read_walk(WALKS / "a-first.csv")])]
     assert judge_last(scorer, owner, analyse(scorer, read_walk(WALKS / "a-later.csv"))).score
+
+
+def test_recordings_with_a_gyroscope_give_a_second_network(train, tmp_path, monkeypatch):
+    six_axes = Path(__file__).parents[1] / "recognition" / "six_axes"
+    for folder, paces in (("many", (0.9, 1, 1.1)), ("few", (1,))):
+        for person, pace in ((person, pace) for person in "ab" for pace in paces):
+            (place := tmp_path / folder / f"{person}{pace}").mkdir(parents=True)
+            walk = read_walk(six_axes / f"{person}-later.csv")
+            rows = np.column_stack([walk.t * pace, walk.acc, walk.gyr])
+            for session, half in enumerate(np.array_split(rows, 2)):
+                header = "t,ax,ay,az,gx,gy,gz"
+                np.savetxt(place / f"{session}.csv", half, "%.4f", ",", header=header, comments="")
+    options = f"{tmp_path}/many --calibrate {tmp_path}/few --size 16 --folds 0"
+    assert "gyroscope is left out: it needs 20 people" in train(options).stderr
+    monkeypatch.setattr(run, "FEWEST_WITH_GYROSCOPE", 6)
+    assert "second network on the 6 people" in train(options).stderr
+    scorer = load_scorer(str(tmp_path / "model.onnx"))
+    assert len(scorer.read([enrol(scorer, [walk])])[0]) == 16 + 8
 
 
 def test_the_seed_decides_the_model(train, tmp_path):

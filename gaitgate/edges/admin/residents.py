@@ -10,6 +10,7 @@ from gaitgate.edges.admin.templates import TemplateInfo, list_templates
 from gaitgate.edges.proximity.beacons import describe_beacon
 from gaitgate.edges.store.store import Store
 from gaitgate.errors import GaitgateError
+from gaitgate.recognition.scorers import Scorer
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +39,8 @@ class ResidentInfo:
     permissions: tuple[Permission, ...]
     templates: list[TemplateInfo]
 
-    def must_enrol(self, model: str) -> bool:
-        return all(template.model != model for template in self.templates)
+    def must_enrol(self, scorer: Scorer) -> bool:
+        return not scorer.usable(self.templates)
 
 
 def add_resident(store: Store, actor: str, name: str, full_name: str = "") -> None:

@@ -170,7 +170,7 @@ async def streaming_settings(visit: Visit, _: Proof) -> object:
 async def history(visit: Visit, _: Proof) -> object:
     name = visit.holder.resident
     return {
-        "templates": await visit.site.run(templates.list_templates, name),
+        "templates": (await visit.site.run(described, visit.site, name))["templates"],
         "entries": await visit.site.run(log.search, log.Query(resident=name), HISTORY),
     }
 

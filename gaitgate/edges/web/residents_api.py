@@ -60,7 +60,7 @@ def described(store: Store, site: Site, name: str) -> dict[str, Any]:
     with store.db.reading():
         person = residents.show_resident(store, name)
         paired = {info.phone: info for info in pairings.list_pairings(store, name)}
-    config, model = site.config, site.reception.scorer.model
+    config, usable = site.config, site.reception.scorer.usable(person.templates)
     data: dict[str, Any] = msgspec.to_builtins(person)
     for phone in data["phones"]:
         phone["suspended"] = phone["failures"] >= config.recognition.failures_allowed
@@ -68,9 +68,11 @@ def described(store: Store, site: Site, name: str) -> dict[str, Any]:
     for shown, permission in zip(data["permissions"], person.permissions, strict=True):
         shown["hours"] = describe_hours(permission.hours)
         shown["terms"] = permissions.describe_permission(permission, config.timezone)
-    walked = sum(template.seconds for template in person.templates if template.model == model)
+    for shown, template in zip(data["templates"], person.templates, strict=True):
+        shown["counts"] = template in usable
+    walked = sum(template.seconds for template in usable)
     data["enrolment"] = "good" if walked >= WANTED_SECONDS else "short"
-    if person.must_enrol(model):
+    if not usable:
         data["enrolment"] = "outdated" if person.templates else "none"
     return data
 

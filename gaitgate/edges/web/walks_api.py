@@ -46,7 +46,7 @@ async def start(visit: Visit, asked: Start) -> object:
     site, name = visit.site, visit.holder.resident
     scorer, person = site.reception.scorer, await site.run(residents.show_resident, name)
     if asked.purpose == "test":
-        if person.must_enrol(scorer.model):
+        if person.must_enrol(scorer):
             raise GaitgateError("there is no enrolled walk to compare with; enrol first")
         [resident] = await site.run(lambda store: store.load("name = ?", name))
         share = site.config.recognition.thief_share

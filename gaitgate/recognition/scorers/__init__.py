@@ -1,5 +1,6 @@
 """The scorers, by name. Each is imported only when it is asked for."""
 
+from functools import cache, partial
 from pathlib import Path
 
 from gaitgate.errors import GaitgateError
@@ -7,7 +8,9 @@ from gaitgate.recognition.scorers.base import Scorer
 
 __all__ = ["NAMES", "Scorer", "load_scorer"]
 
-NAMES = ("embedding", "peak-pdf", "transformer", "lstm", "fft", "cadence")
+NAMES = ("embedding", "harmonics", "peak-pdf", "transformer", "lstm", "fft", "cadence")
+# What the default was before, by the model that its templates name.
+EARLIER = {"embedding-68ee54644985": "harmonics"}
 MODELS = Path(__file__).parent.parent / "models"
 
 
@@ -21,4 +24,7 @@ def load_scorer(name: str) -> Scorer:
         raise GaitgateError(f"There is no scorer {name!r}. Choose one of: {', '.join(NAMES)}.")
     from gaitgate.recognition.scorers.network import NetworkScorer
 
-    return NetworkScorer.load(MODELS / f"{name}.onnx" if name in NAMES else Path(name))
+    scorer = NetworkScorer.load(MODELS / f"{name}.onnx" if name in NAMES else Path(name))
+    if name == "embedding":
+        scorer.earlier = {model: cache(partial(load_scorer, of)) for model, of in EARLIER.items()}
+    return scorer

@@ -1,7 +1,8 @@
 """The small interface behind which scorers are interchangeable."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -10,10 +11,22 @@ from gaitgate.recognition.walking import Strides
 from gaitgate.recognition.windows import Floats
 
 
+class Made(Protocol):
+    """A template, or what is listed of one."""
+
+    @property
+    def model(self) -> str: ...
+
+
+M = TypeVar("M", bound=Made)
+
+
 class Scorer(ABC):
     name: str
     model: str  # recorded in templates, which no other model can read
-    width: int  # numbers in an embedding, and in a profile
+    width: int  # numbers in an embedding and in a profile
+    gyroscope_width = 0  # numbers that may follow those, from a phone that sends its gyroscope
+    favours_steady = True  # a window counts for more, the more regular its strides
     change = -1.0  # the latest strides are another gait, if less like the earlier ones than this
 
     @abstractmethod
@@ -32,11 +45,23 @@ class Scorer(ABC):
     def decide(self, score: float, seconds: float, steadiness: float, share: float) -> Verdict:
         """The verdict that lets at most `share` of thieves in."""
 
+    def suited_to(self, templates: Iterable[Made]) -> "Scorer":
+        """The scorer that should judge the owner of these templates."""
+        return self
+
+    def usable(self, templates: Sequence[M]) -> list[M]:
+        """Those of one owner's templates that count."""
+        model = self.suited_to(templates).model
+        return [template for template in templates if template.model == model]
+
     def template(self, embeddings: Floats, seconds: float) -> Template:
         return Template(self.model, self.profile(embeddings).astype("<f2").tobytes(), seconds)
 
     def read(self, templates: Iterable[Template]) -> Floats:
         """The profiles in those templates that this model made."""
-        size = 2 * self.width
-        own = [t.data for t in templates if t.model == self.model and len(t.data) == size]
-        return np.frombuffer(b"".join(own), "<f2").reshape(-1, self.width).astype(np.float32)
+        own = [t.data for t in templates if t.model == self.model]
+        sizes = 2 * self.width, 2 * (self.width + self.gyroscope_width)
+        own = [data for data in own if len(data) in sizes]
+        size = max(map(len, own), default=sizes[0])
+        halves = np.frombuffer(b"".join([data.ljust(size, b"\0") for data in own]), "<f2")
+        return halves.reshape(len(own), size // 2).astype(np.float32)

@@ -26,12 +26,15 @@ class Calibration:
     allowance: float = 0.0  # an unsteady walk says less against its walker
     pivot: float = 1.0  # the admitting similarity, at which it fades out: limping opens nothing
     half_seconds: float = 2.0  # a walk this long gives half the evidence of an endless one
+    dilution: float = 0.0  # seconds; noise makes any short walk less like anyone, thieves included
     admit: float = math.inf  # the ratio that under 1% of thieves reach at any moment of a minute
     spread: float = 1.0  # of thieves' best ratios, which moves `admit` for other shares
     accuse: float = -math.inf
     change: float = -1.0  # the latest strides are another gait if less like the earlier ones
+    gyroscope_gain: float = 1.0  # thieves are less often like the owner in two ways than in one
 
     def log_ratio(self, similarity: Number, seconds: Number, unsteadiness: Number) -> Number:
+        similarity = similarity * (1 + self.dilution / seconds)
         allowed = self.allowance * unsteadiness * (self.pivot - similarity)
         endless = self.slope * similarity + self.offset + allowed
         return endless * seconds / (seconds + self.half_seconds)

@@ -70,4 +70,5 @@ export function kindOf(entry) {
 
 export const walkOf = (template) =>
   (template.source === "confirmed" ? "Learnt at a gate" : "Enrolment") +
-  (template.label && `: ${template.label}`);
+  (template.label && `: ${template.label}`) +
+  (template.counts ? "" : " (outdated, and no longer used)");

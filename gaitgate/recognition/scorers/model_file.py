@@ -1,0 +1,81 @@
+"""The ONNX files that `gaitgate train` writes: one network or two, and notes on their use."""
+
+import hashlib
+import json
+import os
+from base64 import b64decode
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from gaitgate.errors import GaitgateError
+from gaitgate.recognition.features import FRONT_ENDS
+from gaitgate.recognition.filters import low_pass
+from gaitgate.recognition.scorers.calibration import Calibration
+from gaitgate.recognition.walking import Strides
+from gaitgate.recognition.windows import Floats
+
+Network = Callable[[Floats], Floats]
+
+FORMAT = 2  # in 1, the scorer called `embedding` was what is now `harmonics`
+CHECKSUM_BYTES = 64
+
+
+@dataclass(frozen=True, slots=True)
+class About:
+    """What a model file says of itself."""
+
+    scorer: str
+    model: str
+    width: int
+    filter: str = "none"
+    cutoff_hz: float = 5.0
+    gyroscope_width: int = 0  # of the second network, if there is one
+    format: int = FORMAT
+
+    def features(self, strides: Strides) -> Floats:
+        return FRONT_ENDS[self.scorer](low_pass(strides, self.filter, self.cutoff_hz))
+
+    def six_axis(self) -> "About":
+        return replace(self, scorer="six-axis", width=self.gyroscope_width)
+
+    @classmethod
+    def read(cls, note: str) -> "About":
+        about = cls(**{"format": 1} | json.loads(note))
+        if about.format > FORMAT:
+            raise ValueError("a later release of gaitgate wrote it")
+        if about.format == 1 and about.scorer == "embedding":
+            return replace(about, scorer="harmonics")
+        return about
+
+
+def checksum(file: bytes) -> bytes:
+    """What a model file ends with. Damaged weights would load, and might admit anyone."""
+    return hashlib.sha256(file[:-CHECKSUM_BYTES]).hexdigest().encode()
+
+
+def read_model(path: Path) -> tuple[About, Network, Calibration, Network | None]:
+    """The last is the network of all six axes, if there is one."""
+    try:
+        file = path.read_bytes()
+        if not file.endswith(checksum(file)):
+            raise ValueError("its checksum is wrong, so it may be damaged; install it again")
+        network, notes = _open(file)
+        about = About.read(notes["about"])
+        second = _open(b64decode(notes["gyroscope"]))[0] if about.gyroscope_width else None
+        return about, network, Calibration(**json.loads(notes["calibration"])), second
+    except Exception as error:  # onnxruntime's errors share no narrower base
+        raise GaitgateError(f"{path} is not a model from `gaitgate train`: {error}") from error
+
+
+def _open(file: bytes) -> tuple[Network, dict[str, str]]:
+    """The network in an ONNX file, and the file's notes."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read as the library is imported
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
+    notes = session.get_modelmeta().custom_metadata_map
+    return lambda rows: session.run(None, {"features": rows})[0], notes
