@@ -48,13 +48,15 @@ _BAND_PAIRS = _neighbours(TO_BANDS.shape[1], 2)
 @cache
 def _tapered_waves() -> Floats:
     """For each stride period, (WINDOW, real and imaginary part of each harmonic)."""
-    period = np.exp(np.linspace(*_LOG_STRIDE, _PERIODS, dtype=np.float32))[:, None]
-    t = (GRID - GRID.mean()).astype(np.float32)
-    taper = np.cos(np.pi * np.clip(t / np.minimum(3.5 * period, 3.9), -0.5, 0.5)) ** 2
-    taper = np.where(taper > 1e-6, taper / taper.sum(axis=1, keepdims=True), 0)[..., None]
-    turns = (2 * np.pi * t / period)[..., None] * np.arange(1, HARMONICS + 1, dtype=np.float32)
-    waves = np.stack([np.cos(turns), -np.sin(turns)], axis=3).reshape(_PERIODS, WINDOW, -1) * taper
-    return np.asarray(waves - taper * waves.sum(axis=1, keepdims=True))  # gravity leaves no trace
+    table = np.empty((_PERIODS, WINDOW, 2 * HARMONICS), np.float32)
+    t, multiples = (GRID - GRID.mean()).astype(np.float32), np.arange(1, HARMONICS + 1, dtype="f4")
+    for row, period in enumerate(np.exp(np.linspace(*_LOG_STRIDE, _PERIODS, dtype=np.float32))):
+        taper = np.cos(np.pi * np.clip(t / min(3.5 * period, 3.9), -0.5, 0.5)) ** 2
+        taper = np.where(taper > 1e-6, taper / taper.sum(), 0)[:, None]
+        turns = (2 * np.pi * t / period)[:, None] * multiples
+        waves = np.stack([np.cos(turns), -np.sin(turns)], axis=2).reshape(WINDOW, -1) * taper
+        table[row] = waves - taper * waves.sum(axis=0)  # gravity leaves no trace
+    return table
 
 
 def _harmonics(signals: Floats, period: Floats) -> Waves:

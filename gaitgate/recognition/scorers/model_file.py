@@ -6,6 +6,7 @@ import os
 from base64 import b64decode
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from gaitgate.errors import GaitgateError
@@ -62,10 +63,16 @@ def read_model(path: Path) -> tuple[About, Network, Calibration, Network | None]
             raise ValueError("its checksum is wrong, so it may be damaged; install it again")
         network, notes = _open(file)
         about = About.read(notes["about"])
-        second = _open(b64decode(notes["gyroscope"]))[0] if about.gyroscope_width else None
+        second = _when_needed(notes["gyroscope"]) if about.gyroscope_width else None
         return about, network, Calibration(**json.loads(notes["calibration"])), second
     except Exception as error:  # onnxruntime's errors share no narrower base
         raise GaitgateError(f"{path} is not a model from `gaitgate train`: {error}") from error
+
+
+def _when_needed(note: str) -> Network:
+    """Opens the network at its first use, since many sites have no phone that needs it."""
+    network = cache(lambda: _open(b64decode(note))[0])
+    return lambda rows: network()(rows)
 
 
 def _open(file: bytes) -> tuple[Network, dict[str, str]]:
