@@ -64,12 +64,14 @@ def over_time(scorer: Scorer, people: People) -> Shares:
 def handover(scorer: Scorer, people: People) -> Shares:
     """The owner's 30 s, then 8 s of someone else, counting only owners who had been admitted."""
     for owner, template in enrolled(scorer, people).items():
-        walks = pieces(people[owner][1:], 30)
+        walks = pieces(people[owner][1:], 31)
         walks = [w for w in walks if admitted(judge_last(scorer, [template], analyse(scorer, w)))]
         for thief in sorted(people.keys() - {owner}) if walks else ():
             options = pieces(people[thief][1:], 8)
             for pause in (0, 1, 3):
                 first, then = walks[RNG.integers(len(walks))], options[RNG.integers(len(options))]
+                # From 29 to 31 s, so that the snatch falls anywhere between two embedded windows.
+                first = first[first.t > first.t[0] + RNG.uniform(0, 2)]
                 rest = first.t[-1] + np.arange(1, 50 * pause + 2) / 50
                 gravity = np.tile(first.acc.mean(axis=0), (len(rest) - 1, 1))
                 still = Samples(rest[:-1], gravity, 0 * gravity)

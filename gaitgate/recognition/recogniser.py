@@ -112,9 +112,17 @@ class Recogniser:
 
     def _judge(self, lane: _Lane, due: list[_Live]) -> list[Evidence]:
         ticks = lane.windower.take([live.stream for live in due])
-        seconds = examine(lane.scorer, ticks, self._catch_replays)
+        places = ticks.stream.tolist()
+        # Only of a phone's first tick is it known yet whether its follower will pass over it.
+        firsts = zip(places, [-1, *places], strict=False)
+        spared = {
+            row
+            for row, (place, before) in enumerate(firsts)
+            if place != before and due[place].follower.passes_next
+        }
+        seconds = examine(lane.scorer, ticks, self._catch_replays, spared)
         evidence = []
-        for row, place in enumerate(ticks.stream.tolist()):
+        for row, place in enumerate(places):
             live, second = due[place], seconds[row]
             still = second.filled and not second.moving
             if still and live.at_rest:

@@ -1,5 +1,6 @@
 """Follows one phone from second to second: where its walks begin and end, and what they show."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,7 @@ LONGEST = 3600.0  # seconds that a walk is ever said to have lasted
 OVERLAP = -float(GRID[0]) - 1  # a walk of n windows lasts n + OVERLAP seconds
 
 _RING = 2 * LATEST
+_SETTLED = _RING + 2  # windows, from which on a change of gait is looked for
 
 
 def _sums(newest: int) -> Floats:
@@ -45,13 +47,18 @@ class Second:
     filled: bool
     sparse: bool
     moving: bool
-    embedding: Floats | None = None  # only if walking
-    regularity: float = 0.0
+    regularity: float | None = None  # only if walking
+    embedding: Floats | None = None  # only if walking, and not spared
     fingerprint: bytes | None = None  # only if moving, and asked for
 
 
-def examine(scorer: Scorer, ticks: Ticks, fingerprinted: bool = False) -> list[Second]:
-    """Finds and embeds the walking in one batch, whichever phones the ticks come from."""
+def examine(
+    scorer: Scorer, ticks: Ticks, fingerprinted: bool = False, spared: Container[int] = ()
+) -> list[Second]:
+    """Finds and embeds the walking in one batch, whichever phones the ticks come from.
+
+    `spared` holds the ticks whose embeddings would not be looked at.
+    """
     moves = ticks.filled & (ticks.shaking > STILL)
     columns = ticks.at, ticks.filled, ticks.sparse, moves
     seconds = list(map(Second, *[column.tolist() for column in columns]))
@@ -62,13 +69,16 @@ def examine(scorer: Scorer, ticks: Ticks, fingerprinted: bool = False) -> list[S
         for second, fingerprint in zip(moving, fingerprints(windows[:, :3]), strict=True):
             second.fingerprint = fingerprint
     rows, strides = strides_in_motion(windows)
-    if len(strides):
+    walking = moves.nonzero()[0][rows].tolist()
+    for tick, regularity in zip(walking, strides.regularity.tolist(), strict=True):
+        seconds[tick].regularity = regularity
+    if wanted := [row for row, tick in enumerate(walking) if tick not in spared]:
+        strides = strides[np.array(wanted)]
         embeddings = scorer.embed(strides)
         if scorer.favours_steady:
             embeddings = embeddings * np.sqrt(strides.regularity)[:, None]
-        found = zip(rows.tolist(), embeddings, strides.regularity.tolist(), strict=True)
-        for row, embedding, regularity in found:
-            moving[row].embedding, moving[row].regularity = embedding, regularity
+        for row, embedding in zip(wanted, embeddings, strict=True):
+            seconds[walking[row]].embedding = embedding
     return seconds
 
 
@@ -91,9 +101,12 @@ class WalkFollower:
     def __init__(self, scorer: Scorer, walk: int = 0) -> None:
         self.walk = walk
         self.seconds = 0.0  # of the current or the just-ended walk
+        # Windows overlap so much that a settled walk loses nothing by passing over every other.
+        self.passes_next = False
         self._scorer = scorer
         self._rows = np.empty((0, 0), np.float32)  # the newest windows, then the sum of the rest
         self._count = 0
+        self._passed = False  # the last window was passed over, and the next stands for it too
         self._summary: Floats | None = None
         self._steadiness = 0.0
         self._open = False
@@ -106,7 +119,11 @@ class WalkFollower:
         return self._scorer.template(self._summary[None], self.seconds)
 
     def follow(self, second: Second) -> Moment:
-        if second.embedding is not None:
+        passing, self.passes_next = self.passes_next, False
+        if second.regularity is not None and passing:
+            self._passed = True
+            self._lengthen(second.regularity)
+        elif second.regularity is not None and second.embedding is not None:
             self._extend(second.embedding, second.regularity)
         else:
             self._since_step += 1
@@ -127,20 +144,28 @@ class WalkFollower:
         if self._halted:
             self._end()
         if not self._open:
-            self._rows, self._count = np.zeros((_RING + 1, len(embedding)), np.float32), 0
+            self._rows = np.zeros((_RING + 1, len(embedding)), np.float32)
+            self._count, self._passed = 0, False
         self._open, self._halted, self._since_step = True, False, 0
         rows, newest = self._rows, self._count % _RING
+        if self._passed:
+            rows[(newest - 1) % _RING], self._passed = embedding, False
+            rows[_RING] = FADE * rows[_RING] + rows[newest]
         rows[newest] = embedding
-        self._count += 1
+        self._lengthen(regularity)
         sums = _SUMS[newest].dot(rows)
         rows[_RING] = sums[3]
         whole, latest, earlier, _ = np.vecdot(sums, sums).tolist()
         likeness = float(sums[1].dot(sums[2])) / ((latest * earlier) ** 0.5 + 1e-9)
-        if self._count > _RING + 1 and likeness < self._scorer.change:
+        if self._count >= _SETTLED and likeness < self._scorer.change:
             self._end()
             self._extend(embedding, regularity)
             return
         self._summary = sums[0] / (whole**0.5 + 1e-9)
+        self.passes_next = self._count >= _SETTLED and self._scorer.may_pass_windows
+
+    def _lengthen(self, regularity: float) -> None:
+        self._count += 1
         self._steadiness += (regularity - self._steadiness) * max(1 / self._count, 1 - FADE)
         self.seconds = min(self._count + OVERLAP, LONGEST)
 

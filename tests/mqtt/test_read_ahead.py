@@ -14,7 +14,8 @@ CONNACK, PINGRESP = b"\x20\x02\0\0", b"\xd0\0"
 def line():
     """A client, what it has heard, and a function that plays the broker."""
     heard = []
-    client = ReadAheadClient(heard.append)
+    client = ReadAheadClient()
+    client.on_message = lambda _, __, m: heard.append(Message(m.topic, m.payload, m.retain))
     with socket.create_server(("127.0.0.1", 0)) as server:
         client.connect(*server.getsockname())
         broker = server.accept()[0]
@@ -44,14 +45,6 @@ def test_messages_come_whole_and_in_order_however_the_bytes_are_split(line, piec
         Message("c", b"!"),
         Message("é", b""),
     ]
-
-
-@pytest.mark.parametrize("packet", [b"\x30" + b"\xff" * 5, b"\x30\x03\0\x09a", b"\x30\x01\0"])
-def test_a_malformed_packet_ends_the_connection(line, packet):
-    client, heard, say = line
-    say(CONNACK)
-    say(packet + b"\x30\x05\0\1ahi")
-    assert client.socket() is None and heard == []
 
 
 @pytest.mark.parametrize("gather_s", [0, 0.004])

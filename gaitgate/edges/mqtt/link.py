@@ -10,7 +10,7 @@ from ipaddress import ip_address
 from typing import Annotated, Any, Self
 
 import structlog
-from paho.mqtt.client import Client
+from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 from pydantic import Field
@@ -94,7 +94,7 @@ class Link:
         self._closed = asyncio.Event()
         self._loop = asyncio.get_running_loop()
         self._socket: Any = None
-        self._client = client = ReadAheadClient(self._deliver)
+        self._client = client = ReadAheadClient()
         client.max_queued_messages_set(MAX_QUEUED_MESSAGES)
         client.connect_timeout = CONNECT_TIMEOUT_S
         if login:
@@ -108,6 +108,7 @@ class Link:
             client.will_set(will.topic, will.payload, will.qos, will.retain)
         client.on_connect = self._on_connect
         client.on_subscribe = self._on_subscribe
+        client.on_message = self._deliver
         client.on_socket_close = self._on_socket_close
         # With this callback set, paho leaves all writing to us.
         client.on_socket_register_write = lambda *_: None
@@ -269,9 +270,9 @@ class Link:
             # Later, since paho holds locks during its callbacks.
             self._loop.call_soon(lambda: self._on_change(up))
 
-    def _deliver(self, message: Message) -> None:
+    def _deliver(self, client: Client, _: Any, message: MQTTMessage) -> None:
         try:
-            self._on_message(message)
+            self._on_message(Message(message.topic, bytes(message.payload), message.retain))
         except Exception:
             # Raised into paho, this would leave the packet half handled.
             log.exception("message_handler_failed")

@@ -27,6 +27,7 @@ class Scorer(ABC):
     width: int  # numbers in an embedding and in a profile
     gyroscope_width = 0  # numbers that may follow those, from a phone that sends its gyroscope
     favours_steady = True  # a window counts for more, the more regular its strides
+    may_pass_windows = False  # every other one, once a walk has settled
     change = -1.0  # the latest strides are another gait, if less like the earlier ones than this
 
     @abstractmethod

@@ -13,7 +13,7 @@ from gaitgate.recognition.scorers.model_file import About, Network, read_model
 from gaitgate.recognition.walking import Strides
 from gaitgate.recognition.windows import Floats
 
-CHUNK = 64  # windows at a time, so that the working arrays stay in the cache
+CHUNK = 128  # windows at a time, so that the working arrays stay in the cache
 LEAST_CLOSENESS = 0.35
 MOST_ROWS = 300  # of an enrolment, that its profile is solved for
 EVENNESS = 0.15  # the ridge of that solution; an endless one would give the plain mean
@@ -61,7 +61,8 @@ class NetworkScorer(Scorer):
         self.about, self.calibration, self.change = about, calibration, calibration.change
         self._network, self._six_axis_network = network, six_axis_network
         self.gyroscope_width = about.gyroscope_width
-        self.favours_steady = about.format == 1  # as when those files' thresholds were set
+        # A file's thresholds hold under the rules by which they were set.
+        self.favours_steady, self.may_pass_windows = about.format == 1, about.format > 1
         # By model: those that go on judging whoever has not enrolled since they were replaced.
         self.earlier: dict[str, Callable[[], Scorer]] = {}
 
