@@ -3,8 +3,8 @@ residents:
   owner: {enrol: [../walks/a-first.csv]}
 walks:
   - {at: 12, phone: owner, recording: ../walks/b-later.csv, seconds: 20, toward: front}
-  - {at: 120, phone: owner, recording: ../walks/b-later.csv, skip_s: 25, seconds: 20, toward: front}
-  - {at: 240, phone: owner, recording: ../walks/b-first.csv, seconds: 20, toward: front}
+  - {at: 120, phone: owner, recording: ../walks/b-later.csv, skip_s: 20, seconds: 20, toward: front}
+  - {at: 240, phone: owner, recording: ../walks/b-later.csv, skip_s: 39, seconds: 20, toward: front}
   - {at: 360, phone: owner, recording: ../walks/a-later.csv, seconds: 20, toward: front}
 expect:
   - {what: kept_shut}

@@ -101,11 +101,24 @@ def test_a_phone_that_sends_too_little_is_told_so():
 
 @pytest.mark.parametrize("batch", [1, 7, 50, 5000])
 def test_a_stream_is_judged_like_its_recording_however_it_is_batched(batch):
-    samples = in_turn(walk("a-later", 0, 9), walk("b-later", 5, 14), gap=1.5)
+    snatched = in_turn(walk("b-later", 5, 22), walk("c-later", 5, 20))
+    samples = in_turn(walk("a-later", 0, 9), snatched, gap=1.5)
     live = send(watching(), samples, batch)
     recorded = judge(SCORER, [template("a")], analyse(SCORER, samples))
     assert [(e.at, e.verdict) for e in live] == [(e.at, e.verdict) for e in recorded]
     assert [e.score or 0 for e in live] == pytest.approx([e.score or 0 for e in recorded], abs=0.01)
+
+
+def test_a_settled_walk_is_embedded_every_other_second_and_scores_the_same(monkeypatch):
+    samples, embed, windows = walk("a-later", 5, 45), SCORER.embed, []
+    recogniser = watching(catch_replays=False)
+    monkeypatch.setattr(SCORER, "embed", lambda s: windows.append(len(s)) or embed(s))
+    passing = send(recogniser, samples)
+    assert sum(windows) == 8 + 29 // 2
+    monkeypatch.setattr(SCORER, "may_pass_windows", False)
+    every = send(recogniser, samples)
+    assert [e.seconds for e in passing] == [e.seconds for e in every]
+    assert [e.score for e in passing[4:]] == pytest.approx([e.score for e in every[4:]], abs=0.5)
 
 
 def test_phones_that_are_judged_together_do_not_mix():
@@ -123,14 +136,15 @@ def test_phones_that_are_judged_together_do_not_mix():
     assert together == pytest.approx(alone, abs=0.01)
 
 
+@pytest.mark.parametrize("start", [5, 6])  # a settled walk's windows are embedded by turns
 @pytest.mark.parametrize("pause", [0, 1, 4])
 @pytest.mark.parametrize(("owner", "thief"), PAIRS)
-def test_a_snatched_phone_does_not_inherit_its_owners_trust(owner, thief, pause):
-    before = walk(f"{owner}-later", 5, 35)
+def test_a_snatched_phone_does_not_inherit_its_owners_trust(owner, thief, pause, start):
+    before = walk(f"{owner}-later", start, 35)
     still = Samples(before.t, 0 * before.acc + before.acc.mean(axis=0))[: 50 * pause + 1]
     evidence = send(watching(owner), in_turn(before, still, walk(f"{thief}-later", 10, 18)))
-    assert 29 < admitted(evidence)[-1] < 37 + pause
-    assert evidence[-1].walk > evidence[29].walk
+    assert -1 < admitted(evidence)[-1] - (35 - start) < 7 + pause
+    assert evidence[-1].walk > evidence[28].walk
 
 
 def test_a_verdict_outlasts_the_last_step_by_a_few_seconds_only():

@@ -85,6 +85,11 @@ class Database:
         with self.explained():
             return self.connection.execute(sql, values).fetchall()
 
+    def each(self, sql: str, *values: object) -> Iterator[Any]:
+        """Row by row: everyone's secrets at once would leave holes in memory for good."""
+        with self.explained():
+            yield from self.connection.execute(sql, values)
+
     def value(self, sql: str, *values: object) -> Any:
         """The first column of the first row, or None."""
         rows = self.rows(sql, *values)

@@ -4,7 +4,7 @@ import re
 import secrets
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
@@ -124,10 +124,10 @@ class Store:
         then left out, and its owner is added to that list.
         """
 
-        def theirs(columns: str, table: str) -> list[Any]:
+        def theirs(columns: str, table: str) -> Iterator[Any]:
             chosen = f"WHERE resident IN (SELECT name FROM residents WHERE {where})"
             sql = f"SELECT resident, {columns} FROM {table} {'' if where == 'true' else chosen}"
-            return self.db.rows(f"{sql} ORDER BY rowid", *values)
+            return self.db.each(f"{sql} ORDER BY rowid", *values)
 
         phones: dict[str, tuple[Phone, ...]] = defaultdict(tuple)
         permits: dict[str, tuple[Permission, ...]] = defaultdict(tuple)
@@ -276,7 +276,7 @@ class Store:
         self, resident: str | None = None, damaged: list[str] | None = None
     ) -> dict[str, bytes]:
         """Replay fingerprints by phone: everyone's, or one resident's."""
-        rows = self.db.rows(
+        rows = self.db.each(
             "SELECT resident, phone, seen_walks.secret FROM seen_walks JOIN phones ON name = phone "
             "WHERE resident = coalesce(?, resident)",
             resident,
