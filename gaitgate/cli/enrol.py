@@ -75,9 +75,8 @@ def enrol(
     template = enrolment.template()
     number = templates.add_template(store, actor, resident, template, label=label)
     click.echo(f"Enrolled {resident}: template {number}, from {progress.seconds:.0f} s of walking.")
-    stored = templates.list_templates(store, resident)
-    if unused := len(stored) - len(scorer.usable(stored)):
-        click.echo(f"{unused} of another model no longer count; enrol those walks again too.")
+    if notice := templates.unused_notice(store, resident, scorer):
+        click.echo(notice)
 
 
 async def _follow(config: "Config", phone: "Phone", enrolment: "Enrolment") -> None:

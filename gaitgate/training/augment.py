@@ -3,17 +3,20 @@
 It is mild on purpose. Stronger changes cost more identity than they bought in robustness.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.walking import Strides
-from gaitgate.recognition.windows import RATE, WINDOW
+from gaitgate.recognition.windows import RATE, WINDOW, Floats
 
 # Standard deviations.
 GAIN = 0.04
 PACE = 0.015
 TILT = 0.35  # m/s² on each axis: 2°, or a cheap sensor's offset
 DAMPING = 0.3  # of 9 Hz, by a looser or tighter pocket
+SIDEWAYS_SHARE = 0.3
 
 _TREBLE = np.minimum(np.fft.rfftfreq(WINDOW, 1 / RATE) / 9, 1.6) ** 2
 
@@ -43,3 +46,23 @@ def another_day(strides: Strides, together: int, rng: np.random.Generator) -> St
     acc = before + (after - before) * (at % 1) + drawn(TILT, 3, 1)
     period = strides.period * np.exp(slower.ravel())
     return Strides(acc.astype(np.float32), period.astype(np.float32), strides.regularity)
+
+
+def another_pocket(strides: Strides, together: int, rng: np.random.Generator) -> Strides:
+    """Turns some runs of windows about the vertical, as if the phone lay on the side of the thigh.
+
+    A network that has never seen that takes all who carry their phone so for one person.
+    """
+    runs = len(strides) // together
+    drawn = rng.uniform(-np.pi / 2, np.pi / 2, runs) * (rng.random(runs) < SIDEWAYS_SHARE)
+    angle = drawn.astype(np.float32).repeat(together)[:, None, None]
+    up = strides.acc.mean(axis=2, keepdims=True)
+    up /= np.linalg.norm(up, axis=1, keepdims=True)
+
+    def turned(motion: Floats) -> Floats:
+        along = up * (up * motion).sum(axis=1, keepdims=True)
+        level = (motion - along) * np.cos(angle) + np.cross(up, motion, axis=1) * np.sin(angle)
+        return np.asarray(along + level)
+
+    gyr = None if strides.gyr is None else turned(strides.gyr)
+    return replace(strides, acc=turned(strides.acc), gyr=gyr)

@@ -78,7 +78,7 @@ def calibrate(scorer: NetworkScorer, folders: list[People], report: Report) -> C
             for people, plain in zip(recorded, long, strict=True)
             if with_gyroscope(people) == people.keys()
         ]
-        found = replace(found, gyroscope_gain=min(gains))
+        found = replace(found, gyroscope_gain=min(*gains, 1.0))
     report(f"{found}")
     return found
 

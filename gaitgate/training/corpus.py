@@ -35,12 +35,15 @@ def read_people(folder: Path, report: Report) -> People:
 
 
 def with_gyroscope(people: People) -> set[str]:
-    """Those whose every recording has one."""
-    return {
-        name
-        for name, sessions in people.items()
-        if all(walk.gyr is not None for walks in sessions for walk in walks)
-    }
+    """Those whose gyroscope works for most of their walking."""
+    found = set()
+    for name, sessions in people.items():
+        walks = [walk for walks in sessions for walk in walks]
+        if any(walk.gyr is not None for walk in walks):
+            works = np.concatenate([_strides(walk).gyroscope_works() for walk in walks])
+            if works.sum() >= max(len(works) / 2, FEWEST_WINDOWS):
+                found.add(name)
+    return found
 
 
 def without_gyroscope(people: People) -> People:
@@ -100,8 +103,12 @@ class Corpus:
         return self.strides[np.flatnonzero((self.person == person) & ~self.copied)]
 
 
+def _strides(walk: Samples) -> Strides:
+    return find_strides(stack(cut(walk)))[1]
+
+
 def _walking(walk: Samples, gyroscope: bool) -> Strides:
-    _, strides = find_strides(stack(cut(walk if gyroscope else Samples(walk.t, walk.acc))))
+    strides = _strides(walk if gyroscope else Samples(walk.t, walk.acc))
     return strides[np.flatnonzero(strides.gyroscope_works())] if gyroscope else strides
 
 

@@ -10,7 +10,7 @@ from gaitgate.recognition.scorers.calibration import Calibration
 from gaitgate.recognition.scorers.model_file import About
 from gaitgate.recognition.scorers.network import NetworkScorer
 from gaitgate.recognition.windows import Floats, Indices
-from gaitgate.training.augment import another_day
+from gaitgate.training.augment import another_day, another_pocket
 from gaitgate.training.corpus import Corpus
 from gaitgate.training.halves import halves_error
 from gaitgate.training.losses import CosFace, SemiHardTriplet
@@ -36,13 +36,16 @@ def fit(corpus: Corpus, recipe: Recipe, people: Indices, watched: Indices, repor
     rng = np.random.default_rng(recipe.seed)
     torch.manual_seed(recipe.seed)
     front = About(recipe.scorer, "", 0, recipe.filter, recipe.cutoff_hz)
+    in_pocket_frame = recipe.scorer in ("embedding", "six-axis")
 
     def features(of: Indices, windows: int) -> Floats:
         drawn = corpus.draw(of, windows, rng)
+        if in_pocket_frame:
+            drawn = another_pocket(drawn, windows, rng)
         # `another_day` knows nothing of how a gyroscope would change along with the rest.
         return front.features(another_day(drawn, windows, rng) if drawn.gyr is None else drawn)
 
-    each = STRETCHES if recipe.scorer in ("embedding", "six-axis") else STRETCHES // 10
+    each = STRETCHES if in_pocket_frame else STRETCHES // 10
     drawn = np.array([features(np.full(each, person), POOLED) for person in people])
     network = build(recipe, drawn.reshape(-1, POOLED, *drawn.shape[2:]), people.repeat(each))
     del drawn

@@ -1,7 +1,10 @@
 """The networks, from a front end's features to an embedding of length one."""
 
+from typing import Any
+
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from gaitgate.recognition.scorers.network import CHUNK
@@ -25,10 +28,10 @@ class Network(nn.Sequential):
         return nn.functional.normalize(super().forward(features))  # type: ignore[no-untyped-call]
 
     def embed(self, features: Floats) -> Floats:
-        return _run(self.eval(), features)
+        return run_in_chunks(self.eval(), features)
 
 
-def _run(layers: nn.Module, features: Floats) -> Floats:
+def run_in_chunks(layers: nn.Module, features: Floats) -> Floats:
     with torch.no_grad():
         chunks = torch.split(torch.from_numpy(features), CHUNK)
         return np.asarray(torch.cat([layers(chunk) for chunk in chunks]).numpy())
@@ -93,13 +96,13 @@ def build(recipe: Recipe, features: Floats, person: Indices) -> Network:
     pooled = features.mean(axis=1)
     select = np.eye(pooled.shape[1], dtype=np.float32)
     if recipe.scorer == "cadence":
-        return Network(_linear(select), width=len(select))
+        return Network(linear(select), width=len(select))
     energy = (pooled**2).mean(axis=0)
     energy.reshape(3, -1)[:, 0] = 0  # gravity alone would be most of it
     order = np.argsort(-energy)
     kept = order[: np.searchsorted(energy[order].cumsum(), KEPT_ENERGY * energy.sum()) + 1]
     standardise = Standardise(pooled.mean(axis=0), 1 / (pooled.std(axis=0) + 1e-6))
-    return Network(standardise, _linear(select[:, kept]), width=len(kept))
+    return Network(standardise, linear(select[:, kept]), width=len(kept))
 
 
 def _two_views(rows: Floats, person: Indices, size: int) -> Network:
@@ -111,7 +114,7 @@ def _two_views(rows: Floats, person: Indices, size: int) -> Network:
 
 def _moments(windows: Floats, person: Indices, size: int) -> Network:
     shapes = Shapes(torch.tensor(windows[:: len(windows) // SHAPING_STRETCHES + 1]))
-    rows = np.stack([_run(shapes, windows[:, n]) for n in range(windows.shape[1])], axis=1)
+    rows = np.stack([run_in_chunks(shapes, windows[:, n]) for n in range(windows.shape[1])], axis=1)
     return _whitened(rows, person, size, shapes)
 
 
@@ -119,12 +122,12 @@ def _whitened(rows: Floats, person: Indices, size: int, *before: nn.Module) -> N
     pooled = rows.mean(axis=1)
     mean = pooled.mean(axis=0)
     weights = whitening(pooled - mean, person, size)
-    return Network(*before, _linear(weights, mean), width=weights.shape[1])
+    return Network(*before, linear(weights, -mean @ weights), width=weights.shape[1])
 
 
-def _linear(weights: Floats, mean: Floats | None = None) -> nn.Linear:
-    layer = nn.Linear(len(weights), weights.shape[1], bias=mean is not None)
-    layer.weight.data = torch.tensor(weights.T).contiguous()
-    if mean is not None:
-        layer.bias.data = torch.tensor(-mean @ weights)
+def linear(weights: NDArray[Any], bias: NDArray[Any] | None = None) -> nn.Linear:
+    layer = nn.Linear(len(weights), weights.shape[1], bias=bias is not None)
+    layer.weight.data = torch.tensor(weights.T).float().contiguous()
+    if bias is not None:
+        layer.bias.data = torch.tensor(bias).float()
     return layer

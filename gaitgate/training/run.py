@@ -9,14 +9,14 @@ import numpy as np
 import torch
 
 from gaitgate.errors import GaitgateError
+from gaitgate.training import gyroscope
 from gaitgate.training.calibrate import calibrate
-from gaitgate.training.corpus import Corpus, People, read_people, with_gyroscope
+from gaitgate.training.corpus import Corpus, People, read_people
 from gaitgate.training.export import annotate, export
 from gaitgate.training.fitting import fit
 from gaitgate.training.recipe import Recipe, Report
 
 SET_ASIDE = 0.15  # of the people, to be watched when there is one fold
-FEWEST_WITH_GYROSCOPE = 20  # people, for a second network
 
 
 def train(
@@ -61,28 +61,14 @@ def train(
             fit(corpus, replace(recipe, epochs=epochs), np.sort(everyone), everyone[:0], report)
         ]
     network, six_axis = fits[0].network, None
-    if recipe.scorer == "embedding" and _gyroscopes_suffice(people, strangers, report):
+    if recipe.scorer == "embedding" and gyroscope.suffices(people, strangers, report):
         corpus = Corpus.of(people, rng, gyroscope=True)
-        everyone = rng.permutation(len(corpus.names))
-        report(f"Fitting a second network on the {len(everyone)} people with a gyroscope")
-        closed_form = replace(recipe, scorer="six-axis", loss="none", size=network.width // 2)
-        six_axis = fit(corpus, closed_form, np.sort(everyone), everyone[:0], report).network
+        six_axis = gyroscope.fit_six_axes(corpus, recipe, network.width // 2, report)
     with TemporaryDirectory(dir=out.parent) as scratch:  # a failure leaves any older model alone
         draft = Path(scratch, "draft.onnx")
-        scorer = export(network, six_axis, recipe, corpus.draw(everyone[:32], 1, rng), draft)
+        sample = corpus.draw(rng.integers(len(corpus.names), size=32), 1, rng)
+        scorer = export(network, six_axis, recipe, sample, draft)
         report("The ONNX file agrees with PyTorch")
         annotate(draft, calibration=calibrate(scorer, strangers, report))
         draft.replace(out)
     report(f"Wrote {out}: model {scorer.model}, {out.stat().st_size / 1e6:.1f} MB")
-
-
-def _gyroscopes_suffice(people: People, strangers: list[People], report: Report) -> bool:
-    count = len(with_gyroscope(people))
-    if count >= FEWEST_WITH_GYROSCOPE and any(with_gyroscope(f) == f.keys() for f in strangers):
-        return True
-    if count:
-        report(
-            f"The gyroscope is left out: it needs {FEWEST_WITH_GYROSCOPE} people to train on, "
-            "and a calibration folder in which everyone has it"
-        )
-    return False

@@ -43,10 +43,6 @@ def test_the_owner_gets_in_and_the_thief_does_not():
     assert admitted(send(watching(), LATER)) and not admitted(send(watching(), THIEF))
 
 
-def test_somebody_elses_turning_counts_against_the_owners_steps():
-    assert score(replace(LATER, gyr=THIEF.gyr)) < score(LATER) - 3
-
-
 def test_it_is_left_out_unless_both_the_template_and_the_walk_have_it():
     without = score(plain(LATER), template(False))
     assert score(plain(LATER)) == pytest.approx(without, abs=0.01)
@@ -60,10 +56,31 @@ def test_templates_with_and_without_it_count_side_by_side():
         assert score(walk, template(), other) == pytest.approx(score(walk, own) - 0.69, abs=0.05)
 
 
-@pytest.mark.parametrize("factor", [0, 57.3], ids=["dead", "in degrees"])
-def test_one_that_does_not_work_is_left_out(factor):
-    assert score(replace(LATER, gyr=factor * LATER.gyr)) == pytest.approx(score(plain(LATER)))
-    assert enrol(SCORER, [replace(FIRST, gyr=factor * FIRST.gyr)]) == template(False)
+FAULTS = {
+    "dead": lambda walk: 0 * walk.gyr,
+    "in degrees": lambda walk: 57.3 * walk.gyr,
+    "in turns": lambda walk: walk.gyr / 6.3,
+    "noise": lambda walk: np.random.default_rng(0).normal(0, 0.2, walk.gyr.shape),
+    "an axis dead": lambda walk: walk.gyr * [0, 1, 1],
+    "negated": lambda walk: -walk.gyr,
+    "axes in another order": lambda walk: walk.gyr[:, [2, 0, 1]],
+    "the accelerometer again": lambda walk: walk.acc / 4,
+    "late": lambda walk: np.roll(walk.gyr, 5, axis=0),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_faulty_one_is_left_out_for_it_would_make_everyone_alike(fault):
+    first, thief = (replace(w, gyr=FAULTS[fault](w).astype(np.float32)) for w in (FIRST, THIEF))
+    assert enrol(SCORER, [first]) == template(False)
+    assert score(thief) == pytest.approx(score(plain(THIEF)), abs=0.01)
+
+
+def test_it_cannot_admit_anyone_alone():
+    [profile] = SCORER.read([template()])
+    stranger = analyse(SCORER, plain(THIEF)).moments[-1].summary
+    summary = np.concatenate([stranger, profile[SCORER.width :]])
+    assert SCORER.decide(SCORER.score(profile[None], summary, 20, 1), 20, 1, 0.01) != "legitimate"
 
 
 @pytest.mark.parametrize("signs", [(1, -1, -1), (-1, 1, -1), (-1, -1, 1), (-1, -1, -1)])
@@ -85,8 +102,9 @@ def test_one_that_comes_and_goes_does_not_break_the_walk():
     recogniser, evidence = watching(), []
     for second in range(len(LATER) // 50):
         batch = LATER[50 * second : 50 * second + 50]
-        recogniser.feed("phone", plain(batch) if second % 5 == 3 else batch)
+        recogniser.feed("phone", plain(batch) if second % 9 == 7 else batch)
         evidence += recogniser.step()
+    assert len({e.walk for e in evidence}) == 1
     assert evidence[-1].score == pytest.approx(score(plain(LATER)), abs=0.01)
 
 

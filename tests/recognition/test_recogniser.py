@@ -79,6 +79,17 @@ def test_the_harmonics_scorer_is_blind_to_any_turn(seed):
     assert other.score == pytest.approx(plain.score, abs=0.02)
 
 
+@pytest.mark.parametrize(("owner", "thief"), PAIRS)
+def test_people_who_carry_their_phones_sideways_are_not_alike(owner, thief):
+    def sideways(samples):
+        up = samples.acc.mean(axis=0) / np.linalg.norm(samples.acc.mean(axis=0))
+        return Samples(samples.t, np.outer(samples.acc @ up, up) + np.cross(up, samples.acc))
+
+    templates = [enrol(SCORER, [sideways(walk(f"{owner}-first"))])]
+    own, other = (analyse(SCORER, sideways(walk(f"{who}-later"))) for who in (owner, thief))
+    assert admitted(judge(SCORER, templates, own)) and not admitted(judge(SCORER, templates, other))
+
+
 def test_a_phone_that_is_carried_flat_is_scored_too():
     samples = walk("a-later", 5, 20)
     up = samples.acc.mean(axis=0)

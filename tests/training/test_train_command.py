@@ -14,7 +14,7 @@ from gaitgate.recognition.trials import analyse, judge_last
 
 torch = pytest.importorskip("torch")
 
-from gaitgate.training import fitting, run  # noqa: E402
+from gaitgate.training import fitting, gyroscope  # noqa: E402
 from gaitgate.training.losses import CosFace, SemiHardTriplet  # noqa: E402
 
 WALKS = Path(__file__).parents[2] / "simulator" / "walks"
@@ -77,9 +77,13 @@ def test_recordings_with_a_gyroscope_give_a_second_network(train, tmp_path, monk
                 header = "t,ax,ay,az,gx,gy,gz"
                 np.savetxt(place / f"{session}.csv", half, "%.4f", ",", header=header, comments="")
     options = f"{tmp_path}/many --calibrate {tmp_path}/few --size 16 --folds 0"
-    assert "gyroscope is left out: it needs 20 people" in train(options).stderr
-    monkeypatch.setattr(run, "FEWEST_WITH_GYROSCOPE", 6)
+    assert "gyroscope is left out: it must work for 20 people" in train(options).stderr
+    monkeypatch.setattr(gyroscope, "FEWEST_PEOPLE", 6)
     assert "second network on the 6 people" in train(options).stderr
+    for path in (tmp_path / "few").glob("a1/*"):
+        rows = np.loadtxt(path, delimiter=",", skiprows=1) * [1, 1, 1, 1, 0, 0, 0]
+        np.savetxt(path, rows, "%.4f", ",", header=header, comments="")
+    assert "gyroscope is left out" in train(options, "dead.onnx").stderr
     scorer = load_scorer(str(tmp_path / "model.onnx"))
     assert len(scorer.read([enrol(scorer, [walk])])[0]) == 16 + 8
 

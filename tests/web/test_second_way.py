@@ -8,6 +8,7 @@ from support import WALKS, until
 
 from gaitgate.edges import clock
 from gaitgate.edges.admin import invitations, log, templates
+from gaitgate.recognition.evidence import Template
 
 OPEN = {"gate": "front", "pin": PIN}
 
@@ -135,6 +136,16 @@ async def test_nobody_is_enrolled_without_consent_or_without_walking(premises, a
     await phone("POST", "/me/motion", motion(1e9), 400)
     assert templates.list_templates(premises.store, "new") == []
     await phone("POST", "/me/remove-template", {"pin": PIN, "template": 1}, 404)  # a neighbour's
+
+
+async def test_whoever_enrols_is_told_of_older_walks_that_no_longer_count(premises, phone):
+    templates.add_template(premises.store, "test", OWNER, Template("another", b"walk", 60))
+    rows = np.loadtxt(WALKS / "a-first.csv", delimiter=",", skiprows=1)
+    begun = await phone("POST", "/me/walk", {"pin": PIN, "purpose": "enrol"})
+    motion = begun | {"t": rows[:, 0].tolist(), "acc": rows[:, 1:].tolist()}
+    assert "1 older walk" in (await phone("POST", "/me/motion", motion))["advice"]
+    listed = (await phone("POST", "/me/history", {"pin": PIN}))["templates"]
+    assert [template["counts"] for template in listed] == [True, False, True]
 
 
 async def test_a_test_walk_tells_a_stranger_from_the_owner(phone):

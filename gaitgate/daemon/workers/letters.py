@@ -13,7 +13,7 @@ from gaitgate.recognition.evidence import Evidence, Template
 
 SAY_SOMETHING_EVERY_S = 0.5
 SILENT_AFTER_S = 3.0
-PHONES_A_LETTER = 25  # keeps it well under the broker's packet limit
+PHONES_A_LETTER = 16  # keeps it well under the broker's packet limit
 
 
 class Orders(Struct):

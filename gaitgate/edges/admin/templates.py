@@ -8,6 +8,7 @@ from gaitgate.edges.admin.common import NotFound, audit, changing, one_line, req
 from gaitgate.edges.store.store import Store
 from gaitgate.errors import GaitgateError
 from gaitgate.recognition.evidence import Template
+from gaitgate.recognition.scorers import Scorer
 
 Source = Literal["enrolled", "confirmed"]
 
@@ -72,6 +73,17 @@ def list_templates(store: Store, resident: str | None = None) -> list[TemplateIn
         require_resident(store, resident)
         rows = store.db.rows(f"{sql} WHERE resident = ? ORDER BY id", resident)
     return [TemplateInfo(*row) for row in rows]
+
+
+def unused_notice(store: Store, resident: str, scorer: Scorer) -> str:
+    """What to tell a resident who has just enrolled, if that has retired older templates."""
+    stored = list_templates(store, resident)
+    if not (unused := len(stored) - len(scorer.usable(stored))):
+        return ""
+    return (
+        f"{unused} older walk(s) of another model no longer count. "
+        "Enrol once more in any other shoes or trousers."
+    )
 
 
 def remove_template(store: Store, actor: str, resident: str, number: int) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from aiohttp import web
@@ -78,6 +78,8 @@ async def add_motion(request: web.Request) -> web.Response:
         if isinstance(walk, EnrolmentWalk):
             name, template = holder.resident, walk.enrolment.template()
             await site.run(templates.add_template, name, name, template, label=walk.label)
+            notice = await site.run(templates.unused_notice, name, site.reception.scorer)
+            step = replace(step, advice=notice)
         else:
             await site.run(pairings.note, holder, f"took a test walk: {step.advice}")
         walks.pop(holder)

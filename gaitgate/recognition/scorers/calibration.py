@@ -31,7 +31,7 @@ class Calibration:
     spread: float = 1.0  # of thieves' best ratios, which moves `admit` for other shares
     accuse: float = -math.inf
     change: float = -1.0  # the latest strides are another gait if less like the earlier ones
-    gyroscope_gain: float = 1.0  # thieves are less often like the owner in two ways than in one
+    gyroscope_gain: float = 1.0  # under 1, if thieves are more often like the owner with it
 
     def log_ratio(self, similarity: Number, seconds: Number, unsteadiness: Number) -> Number:
         similarity = similarity * (1 + self.dilution / seconds)

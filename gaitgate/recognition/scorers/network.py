@@ -14,6 +14,7 @@ from gaitgate.recognition.walking import Strides
 from gaitgate.recognition.windows import Floats
 
 CHUNK = 128  # windows at a time, so that the working arrays stay in the cache
+GYROSCOPE_ADDS = 0.1  # at most, to a similarity: one whose fault goes unseen cannot admit alone
 LEAST_CLOSENESS = 0.35
 MOST_ROWS = 300  # of an enrolment, that its profile is solved for
 EVENNESS = 0.15  # the ridge of that solution; an endless one would give the plain mean
@@ -104,7 +105,7 @@ class NetworkScorer(Scorer):
             return np.asarray(plain)
         more = profiles[:, width:].dot(views[1]) / sizes[1]
         both = self.calibration.gyroscope_gain * (plain + more) / 2
-        return np.asarray(np.where(more == 0, plain, both))
+        return np.asarray(np.where(more == 0, plain, np.minimum(both, plain + GYROSCOPE_ADDS)))
 
     def score(self, profiles: Floats, summary: Floats, seconds: float, steadiness: float) -> float:
         ratio, ragged = self.calibration.log_ratio, unsteadiness(steadiness)

@@ -71,4 +71,4 @@ export function kindOf(entry) {
 export const walkOf = (template) =>
   (template.source === "confirmed" ? "Learnt at a gate" : "Enrolment") +
   (template.label && `: ${template.label}`) +
-  (template.counts ? "" : " (outdated, and no longer used)");
+  (template.counts ? "" : " (of another model, and not in use)");

@@ -95,7 +95,7 @@ export async function enrol(authorise) {
       "good",
       "check",
       "Your walk is enrolled",
-      `It was learnt from ${Math.round(last.walked_s)} seconds of walking.`,
+      `It was learnt from ${Math.round(last.walked_s)} seconds of walking. ${last.advice}`,
     );
   return Boolean(last);
 }
