@@ -103,7 +103,8 @@ def second_day(scorer: Scorer, people: People) -> Shares:
 
 
 def halves(scorer: Scorer, people: People) -> Shares:
-    walks = [scorer.embed(find_strides(stack(cut(s[0][0])))[1]) for s in people.values()]
+    firsts = [sessions[0][0] for sessions in without_gyroscope(people).values()]
+    walks = [scorer.embed(find_strides(stack(cut(walk)))[1]) for walk in firsts]
     apart = [walk[::4] for walk in walks]  # so that no probe overlaps an enrolled window
     for windows in (1, 3):
         yield f"EER, random halves, {4 * windows:2} s", halves_error(scorer, apart, windows)

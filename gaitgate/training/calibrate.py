@@ -25,6 +25,7 @@ THIEVES_IN = 0.009  # at any moment of a minute
 OWNERS_ACCUSED = 0.005
 CHANGES_MISSED = 0.015
 DILUTION = 0.7  # seconds; with it, about as many thieves pass at any length of walk
+MOST_GYROSCOPE_GAIN = 0.97  # a little more room, since fewer people vouch for it
 MOST_WALKS = 40  # of one person
 PRIOR = 0.15  # the weight of owners in the fit, which favours the scores near the threshold
 
@@ -78,7 +79,7 @@ def calibrate(scorer: NetworkScorer, folders: list[People], report: Report) -> C
             for people, plain in zip(recorded, long, strict=True)
             if with_gyroscope(people) == people.keys()
         ]
-        found = replace(found, gyroscope_gain=min(*gains, 1.0))
+        found = replace(found, gyroscope_gain=min(*gains, MOST_GYROSCOPE_GAIN))
     report(f"{found}")
     return found
 
