@@ -12,8 +12,9 @@ from gaitgate.recognition.enrolment import Enrolment
 from gaitgate.recognition.evidence import Evidence, Template, Verdict
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers import Scorer
-from gaitgate.recognition.trials import Analysis, analyse, judge_last
+from gaitgate.recognition.trials import THIEF_SHARE, Analysis, analyse
 from gaitgate.recognition.walking import Strides
+from gaitgate.recognition.walks import Owner
 from gaitgate.recognition.windows import Floats
 
 
@@ -52,10 +53,10 @@ def judge_files(scorer: Scorer, trials: list[tuple[tuple[Path, ...], Path]]) -> 
             return str(error).replace(str(path), path.name, 1)
 
     @cache
-    def template(paths: tuple[Path, ...]) -> Template | str:
+    def enrolled(paths: tuple[Path, ...]) -> Owner | str:
         walks = [walk(path) for path in paths]
         try:
-            return enrol(scorer, (w for w in walks if isinstance(w, Samples)))
+            return Owner(scorer, [enrol(scorer, (w for w in walks if isinstance(w, Samples)))])
         except GaitgateError as error:
             return "enrolment: " + next((w for w in walks if isinstance(w, str)), str(error))
 
@@ -64,10 +65,10 @@ def judge_files(scorer: Scorer, trials: list[tuple[tuple[Path, ...], Path]]) -> 
         probe = walk(path)
         return f"probe: {probe}" if isinstance(probe, str) else analyse(scorer, probe)
 
-    def judge(owner: Template | str, probe: Analysis | str) -> Evidence:
-        if isinstance(owner, Template) and isinstance(probe, Analysis):
-            return judge_last(scorer, [owner], probe)
+    def judge(owner: Owner | str, probe: Analysis | str) -> Evidence:
+        if isinstance(owner, Owner) and isinstance(probe, Analysis):
+            return owner.judge("", probe.moments[-1], THIEF_SHARE)
         reason = "; ".join(part for part in (owner, probe) if isinstance(part, str))
         return Evidence("", 0.0, 0, False, Verdict.UNDECIDED, reason)
 
-    return [judge(template(paths), analysis(probe)) for paths, probe in trials]
+    return [judge(enrolled(paths), analysis(probe)) for paths, probe in trials]

@@ -9,6 +9,8 @@ from gaitgate.recognition.scorers.base import Scorer
 from gaitgate.recognition.walks import Moment, Owner, WalkFollower, examine
 from gaitgate.recognition.windows import cut
 
+THIEF_SHARE = 0.01  # as under default settings
+
 
 @dataclass(frozen=True, slots=True)
 class Analysis:
@@ -23,7 +25,10 @@ def analyse(scorer: Scorer, samples: Samples) -> Analysis:
 
 
 def judge(
-    scorer: Scorer, templates: Iterable[Template], analysis: Analysis, thief_share: float = 0.01
+    scorer: Scorer,
+    templates: Iterable[Template],
+    analysis: Analysis,
+    thief_share: float = THIEF_SHARE,
 ) -> list[Evidence]:
     """The evidence second by second; never empty."""
     owner = Owner(scorer, list(templates))
@@ -31,7 +36,10 @@ def judge(
 
 
 def judge_last(
-    scorer: Scorer, templates: Iterable[Template], analysis: Analysis, thief_share: float = 0.01
+    scorer: Scorer,
+    templates: Iterable[Template],
+    analysis: Analysis,
+    thief_share: float = THIEF_SHARE,
 ) -> Evidence:
     """The last of what `judge` returns, at a cost that does not grow with the recording."""
     return Owner(scorer, list(templates)).judge("", analysis.moments[-1], thief_share)

@@ -4,7 +4,7 @@ import asyncio
 import gc
 import sys
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,7 +18,6 @@ from prometheus_client.parser import text_string_to_metric_families
 from gaitgate.core.presence import SETTLE_S
 from gaitgate.edges.recordings import read_walk
 from gaitgate.errors import GaitgateError
-from gaitgate.recognition.samples import Samples
 
 from ..brokers import Mosquitto
 from ..live import daemon_process, worker_processes
@@ -68,11 +67,9 @@ class Bench:
                     raise
                 self._say(f"Trying half as many, since {error}")
                 phones //= 2
-        self._say("paho alone, taking in the same messages")
-        figures["intake_limit_phones_per_core"] = await self._rival("intake", self._phones[:phones])
         self._say("The papers' way")
         plain = [replace(phone, key=None, sends="json") for phone in self._phones[: plan.walking]]
-        figures["baseline_phones_per_core"] = await self._rival("baseline", plain)
+        figures["baseline_phones_per_core"] = await self._baseline(plain)
         return figures
 
     async def _rush_hour(self) -> Figures:
@@ -107,19 +104,25 @@ class Bench:
 
     async def _capacity(self, phones: int) -> Figures:
         still = building.by_the_second(read_walk(building.WALKS / "a-sitting.csv"))
-        motions: dict[str, Callable[[int, int], Samples]] = {
-            # Past what the rush hour sent, or it would be known as a replay.
-            "phones_per_core": lambda n, second: walking(n, second + 60),
-            "still_phones_per_core": lambda n, second: still[second % len(still)],
-        }
+        some, broker, seconds = self._phones[:phones], self._site.config.broker, self._plan.seconds
         figures: Figures = {"phones_streamed": phones}
         async with self._daemon():
-            for figure, motion in motions.items():
-                self._say(f"{phones} {'lying still' if 'still' in figure else 'walking'}")
-                crowd = Crowd(self._phones[:phones], motion)
-                async with crowd.streaming(self._site.config.broker):
-                    await asyncio.sleep(WARM_UP_S)
-                    figures[figure] = await self._phones_per_core(crowd, self._plan.seconds)
+            self._say(f"{phones} walking, and paho alone taking in the same messages")
+            # Past what the rush hour sent, or it would be known as a replay.
+            crowd = Crowd(some, lambda n, second: walking(n, second + 60))
+            # In the same seconds, since a shared host's speed wanders from one minute to the next.
+            async with self._rival("intake") as rate, crowd.streaming(broker):
+                await asyncio.sleep(WARM_UP_S)
+                limit = asyncio.ensure_future(rate(seconds))
+                try:
+                    figures["phones_per_core"] = await self._phones_per_core(crowd, seconds)
+                finally:
+                    figures["intake_limit_phones_per_core"] = await limit
+            self._say(f"{phones} lying still")
+            crowd = Crowd(some, lambda n, second: still[second % len(still)])
+            async with crowd.streaming(broker):
+                await asyncio.sleep(WARM_UP_S)
+                figures["still_phones_per_core"] = await self._phones_per_core(crowd, seconds)
         return figures
 
     async def _phones_per_core(self, crowd: Crowd, seconds: float) -> float:
@@ -139,7 +142,15 @@ class Bench:
             )
         return sent / used
 
-    async def _rival(self, kind: str, phones: list[SimulatedPhone]) -> float:
+    async def _baseline(self, phones: list[SimulatedPhone]) -> float:
+        crowd, half = Crowd(phones, walking), self._plan.seconds / 2
+        async with self._rival("baseline") as rate, crowd.streaming(self._site.config.broker):
+            await asyncio.sleep(half)
+            return await rate(half)
+
+    @asynccontextmanager
+    async def _rival(self, kind: str) -> AsyncIterator[Callable[[float], Awaitable[float]]]:
+        """Gives a function that measures its messages for each CPU second, over some seconds."""
         broker, pipe = self._site.config.broker, asyncio.subprocess.PIPE
         command = [sys.executable, "-m", f"{__package__}.rivals", kind, str(broker.port)]
         process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe)
@@ -149,17 +160,18 @@ class Bench:
             process.stdin.write(b"\n")
             return [float(word) for word in (await process.stdout.readline()).split()]
 
+        async def rate(seconds: float) -> float:
+            before = await progress()
+            await asyncio.sleep(seconds)
+            handled, used = np.subtract(await progress(), before)
+            return float(handled / used)
+
         try:
             await progress()
-            async with Crowd(phones, walking).streaming(broker):
-                await asyncio.sleep(self._plan.seconds / 2)
-                before = await progress()
-                await asyncio.sleep(self._plan.seconds / 2)
-                handled, used = np.subtract(await progress(), before)
+            yield rate
         finally:
             process.kill()
             await process.wait()
-        return float(handled / used)
 
     @asynccontextmanager
     async def _daemon(self) -> AsyncIterator[None]:
