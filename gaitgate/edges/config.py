@@ -15,6 +15,7 @@ from gaitgate.edges.mqtt.link import BrokerSettings, Login
 from gaitgate.edges.proximity.settings import ReceiverSettings
 from gaitgate.edges.store.settings import StoreSettings
 from gaitgate.edges.web.settings import WebSettings
+from gaitgate.recognition.evidence import THIEF_SHARE
 
 
 def _fit_for_a_gate(scorer: str, info: ValidationInfo) -> str:
@@ -33,7 +34,7 @@ def _each_once(names: list[str]) -> list[str]:
 
 class RecognitionSettings(Settings):
     scorer: Annotated[str, AfterValidator(_fit_for_a_gate)] = "embedding"
-    thief_share: Annotated[float, Field(ge=0.001, le=0.1)] = 0.01
+    thief_share: Annotated[float, Field(ge=0.001, le=0.1)] = THIEF_SHARE
     failures_allowed: Annotated[int, Field(ge=1, le=100)] = 3
     catch_replays: bool = True
 

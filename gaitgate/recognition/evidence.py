@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+THIEF_SHARE = 0.01  # of thieves that may get in, unless the settings say otherwise
+
 
 class Verdict(StrEnum):
     LEGITIMATE = "legitimate"

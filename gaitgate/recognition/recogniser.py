@@ -7,7 +7,7 @@ from itertools import islice
 
 from gaitgate.errors import GaitgateError
 from gaitgate.recognition.enrolment import USABLE_SECONDS
-from gaitgate.recognition.evidence import Evidence, Template, Verdict
+from gaitgate.recognition.evidence import THIEF_SHARE, Evidence, Template, Verdict
 from gaitgate.recognition.replays import MOST_BYTES, SPAN, ReplayWatch
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers.base import Scorer
@@ -38,7 +38,7 @@ class _Live:
 
 class Recogniser:
     def __init__(
-        self, scorer: Scorer, thief_share: float = 0.01, catch_replays: bool = True
+        self, scorer: Scorer, thief_share: float = THIEF_SHARE, catch_replays: bool = True
     ) -> None:
         if not 0 < thief_share < 1:
             raise GaitgateError(f"The thief share must lie between 0 and 1, not {thief_share}.")

@@ -3,13 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from gaitgate.recognition.evidence import Evidence, Template
+from gaitgate.recognition.evidence import THIEF_SHARE, Evidence, Template
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers.base import Scorer
 from gaitgate.recognition.walks import Moment, Owner, WalkFollower, examine
 from gaitgate.recognition.windows import cut
-
-THIEF_SHARE = 0.01  # as under default settings
 
 
 @dataclass(frozen=True, slots=True)

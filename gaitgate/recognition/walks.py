@@ -101,7 +101,7 @@ class WalkFollower:
     def __init__(self, scorer: Scorer, walk: int = 0) -> None:
         self.walk = walk
         self.seconds = 0.0  # of the current or the just-ended walk
-        # Windows overlap so much that a settled walk loses nothing by passing over every other.
+        # Windows overlap so much that a settled walk loses little by passing over every other.
         self.passes_next = False
         self._scorer = scorer
         self._rows = np.empty((0, 0), np.float32)  # the newest windows, then the sum of the rest

@@ -12,8 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gaitgate.recognition.features import pocket_frame
-from gaitgate.recognition.filters import low_pass
+from gaitgate.recognition.scorers.model_file import About
 from gaitgate.recognition.windows import WINDOW, Floats
 from gaitgate.training.corpus import Corpus, People, with_gyroscope
 from gaitgate.training.fitting import fit
@@ -46,10 +45,8 @@ def fit_six_axes(corpus: Corpus, recipe: Recipe, size: int, report: Report) -> N
     sound = corpus.draw(everyone.repeat(WINDOWS), 1, rng)
     assert sound.gyr is not None
     versions = (replace(sound, gyr=gyr) for gyr in [sound.gyr, *_faults(sound.acc, sound.gyr, rng)])
-    rows = [
-        run_in_chunks(shapes, pocket_frame(low_pass(strides, recipe.filter, recipe.cutoff_hz)))
-        for strides in versions
-    ]
+    front = About(closed_form.scorer, "", size, recipe.filter, recipe.cutoff_hz)
+    rows = [run_in_chunks(shapes, front.features(strides)) for strides in versions]
     return Network(shapes, Guarded(head, _discriminant(rows)), width=network.width)
 
 
