@@ -9,6 +9,7 @@ import pytest
 from demo_walks import SCORER, admitted, pocketed, send
 
 from gaitgate.edges.recordings import read_walk
+from gaitgate.edges.recordings.summary import _bounces
 from gaitgate.evaluation.scoring import enrol
 from gaitgate.recognition.recogniser import Recogniser
 from gaitgate.recognition.samples import Samples
@@ -126,3 +127,11 @@ def test_a_replay_is_caught_whatever_turning_comes_with_it():
     assert admitted(send(recogniser, LATER))
     again = send(recogniser, Samples(LATER.t + 99, LATER.acc, np.roll(LATER.gyr, 55, axis=0)))
     assert again[-1].replayed and not admitted(again)
+
+
+def test_it_does_not_count_towards_the_cadence_of_a_phone_held_level():
+    t = np.arange(0, 30, 0.02)
+    bounce, sway = (np.sin(2 * np.pi * hz * t) for hz in (1.5, 3))
+    acc = np.outer(9.8 + 1.5 * bounce, [0, 0, 1]).astype(np.float32)
+    held = Samples(t, acc, np.outer(3 * sway, [1, 0, 0]).astype(np.float32))
+    assert _bounces(held) == _bounces(plain(held)) == pytest.approx(90, abs=3)

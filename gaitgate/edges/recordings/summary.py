@@ -56,7 +56,7 @@ def summarise(recording: Recording) -> Summary:
 
 def _bounces(walk: Samples) -> float | None:
     """Steps a minute of a phone held level, which bounces with each step and shows no stride."""
-    windows = stack(cut(walk))
+    windows = stack(cut(walk))[:, :3]
     windows = windows[is_moving(windows)][:1000]
     windows = windows - windows.mean(axis=2, keepdims=True)
     power = (np.abs(np.fft.rfft(windows * np.hanning(WINDOW), 1024)) ** 2).sum(axis=1)
