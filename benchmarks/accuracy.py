@@ -1,6 +1,6 @@
 """What `gaitgate evaluate` does not measure: long walks, handovers, second days, replays, rest.
 
-    python benchmarks/accuracy.py {time,handover,second-day,halves,replays,rest} FOLDER...
+    python benchmarks/accuracy.py {time,thieves,handover,second-day,halves,replays,rest} FOLDER...
 
 Each FOLDER is laid out as for `gaitgate evaluate`. For `rest`, it holds sessions whose names begin
 with sit, stand, std or lying.
@@ -8,14 +8,17 @@ with sit, stand, std or lying.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import click
 import numpy as np
+from faults import FAULTS
 
 from gaitgate.edges.motion.series import join
 from gaitgate.edges.recordings import read_recording
+from gaitgate.errors import GaitgateError
 from gaitgate.evaluation.scoring import enrol, remembering
 from gaitgate.evaluation.study import first_minute, unbroken_cuts
 from gaitgate.recognition.evidence import Evidence, Template, Verdict
@@ -38,7 +41,11 @@ def pieces(sessions: list[list[Samples]], seconds: int, most: int = 12) -> list[
 
 
 def enrolled(scorer: Scorer, people: People) -> dict[str, Template]:
-    return {name: enrol(scorer, first_minute(sessions[0])) for name, sessions in people.items()}
+    templates = {}
+    for name, sessions in people.items():
+        with suppress(GaitgateError):  # too little walking
+            templates[name] = enrol(scorer, first_minute(sessions[0]))
+    return templates
 
 
 def admitted(evidence: Evidence) -> bool:
@@ -59,6 +66,17 @@ def over_time(scorer: Scorer, people: People) -> Shares:
                     if walk.t[-1] - walk.t[0] > seconds - 1:
                         who = "owner" if name == walker else "thief"
                         yield f"{who} in by {seconds:2} s", min(times, default=99) <= seconds
+
+
+def thieves(scorer: Scorer, people: People) -> Shares:
+    """The thieves of `time`, from everyone's first session too, for sets that have no second."""
+    templates = enrolled(scorer, people)
+    for walker, sessions in people.items():
+        for seconds in (10, 30):
+            for analysis in (analyse(scorer, walk) for walk in pieces(sessions, seconds)):
+                for name in sorted(templates.keys() - {walker}):
+                    evidence = judge(scorer, [templates[name]], analysis)
+                    yield f"thief in by {seconds} s", any(map(admitted, evidence))
 
 
 def handover(scorer: Scorer, people: People) -> Shares:
@@ -103,7 +121,7 @@ def second_day(scorer: Scorer, people: People) -> Shares:
 
 
 def halves(scorer: Scorer, people: People) -> Shares:
-    firsts = [sessions[0][0] for sessions in without_gyroscope(people).values()]
+    firsts = [sessions[0][0] for sessions in people.values()]
     walks = [scorer.embed(find_strides(stack(cut(walk)))[1]) for walk in firsts]
     apart = [walk[::4] for walk in walks]  # so that no probe overlaps an enrolled window
     for windows in (1, 3):
@@ -157,6 +175,7 @@ def rest(scorer: Scorer, folder: Path) -> Shares:
 
 STUDIES = {
     "time": over_time,
+    "thieves": thieves,
     "handover": handover,
     "second-day": second_day,
     "halves": halves,
@@ -169,7 +188,8 @@ STUDIES = {
 @click.argument("folders", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--scorer", "name", default="embedding")
 @click.option("--gyroscope", is_flag=True, help="Use it where it was recorded.")
-def main(study: str, folders: tuple[Path, ...], name: str, gyroscope: bool) -> None:
+@click.option("--fault", type=click.Choice(list(FAULTS)), default="none", help="Of every phone.")
+def main(study: str, folders: tuple[Path, ...], name: str, gyroscope: bool, fault: str) -> None:
     scorer = remembering(load_scorer(name))
     for folder in folders:
         if study == "rest":
@@ -177,7 +197,9 @@ def main(study: str, folders: tuple[Path, ...], name: str, gyroscope: bool) -> N
         else:
             people = read_people(folder, lambda _: None)
             people = people if gyroscope else without_gyroscope(people)
-            shares = STUDIES[study](scorer, {n: s for n, s in people.items() if len(s) > 1})
+            people = {n: [list(map(FAULTS[fault], s)) for s in p] for n, p in people.items()}
+            sessions = 1 if study == "thieves" else 2
+            shares = STUDIES[study](scorer, {n: s for n, s in people.items() if len(s) >= sessions})
         found = defaultdict(list)
         for label, value in shares:
             found[label].append(value)

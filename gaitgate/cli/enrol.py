@@ -75,7 +75,9 @@ def enrol(
     template = enrolment.template()
     number = templates.add_template(store, actor, resident, template, label=label)
     click.echo(f"Enrolled {resident}: template {number}, from {progress.seconds:.0f} s of walking.")
-    if notice := templates.unused_notice(store, resident, scorer):
+    for notice in filter(
+        None, (enrolment.warning(), templates.unused_notice(store, resident, scorer))
+    ):
         click.echo(notice)
 
 

@@ -1,9 +1,11 @@
 """`gaitgate train`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 # Each scorer's embedding size and loss, unless others are asked for.
@@ -19,6 +21,13 @@ DEFAULTS = {
 @click.command(context_settings={"show_default": True})
 @click.argument("folders", nargs=-1, required=True, type=FOLDER)
 @click.option(
+    "--minor",
+    multiple=True,
+    type=FOLDER,
+    help="More people to train on, who count a quarter: those not recorded by a phone in a"
+    " trouser pocket. May be repeated.",
+)
+@click.option(
     "--calibrate",
     multiple=True,
     required=True,
@@ -30,6 +39,12 @@ DEFAULTS = {
     required=True,
     type=click.Path(dir_okay=False, path_type=Path),
     help="The .onnx file to write.",
+)
+@click.option(
+    "--keep",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A model whose weights to keep, so that its templates stay valid."
+    " Only its guards and thresholds are fitted.",
 )
 @click.option("--leave-out", multiple=True, metavar="FOLDER/PERSON", help="May be repeated.")
 @click.option("--scorer", type=click.Choice(list(DEFAULTS)), default="embedding")
@@ -65,8 +80,10 @@ DEFAULTS = {
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0)
 def train(
     folders: tuple[Path, ...],
+    minor: tuple[Path, ...],
     calibrate: tuple[Path, ...],
     out: Path,
+    keep: Path | None,
     leave_out: tuple[str, ...],
     size: int | None,
     loss: str | None,
@@ -81,6 +98,12 @@ def train(
     from gaitgate.errors import GaitgateError
     from gaitgate.training.recipe import Recipe
 
+    source = click.get_current_context().get_parameter_source
+    for name in ["size", "loss", *options] if keep else ():
+        if source(name) is ParameterSource.COMMANDLINE:
+            raise GaitgateError(
+                f"--keep fits no weights, so it takes no --{name.replace('_', '-')}."
+            )
     scorer = options["scorer"]
     usual_size, usual_loss = DEFAULTS[scorer]
     if not usual_size and (size or loss not in (None, "none")):
@@ -91,8 +114,8 @@ def train(
         raise GaitgateError("Training needs an extra: pip install '.[train]'.")
     from gaitgate.training import run
 
-    recipe = Recipe(size=size or usual_size, loss=loss or usual_loss, **options)
-    run.train(folders, calibrate, leave_out, recipe, out, lambda line: click.echo(line, err=True))
+    recipe = keep or Recipe(size=size or usual_size, loss=loss or usual_loss, **options)
+    run.train(folders, minor, calibrate, leave_out, recipe, out, partial(click.echo, err=True))
 
 
 COMMANDS = [train]

@@ -17,14 +17,14 @@ from gaitgate.edges.store.settings import StoreSettings
 from gaitgate.edges.web.settings import WebSettings
 from gaitgate.recognition.evidence import THIEF_SHARE
 
+FOR_A_GATE = ("embedding", "moments", "harmonics", "peak-pdf")
+
 
 def _fit_for_a_gate(scorer: str, info: ValidationInfo) -> str:
     if scorer.endswith(".onnx"):
         return str(beside_the_file(Path(scorer), info))
-    if scorer not in ("embedding", "harmonics", "peak-pdf"):
-        raise ValueError(
-            "use embedding, harmonics, peak-pdf, or an .onnx file from `gaitgate train`"
-        )
+    if scorer not in FOR_A_GATE:
+        raise ValueError(f"use {', '.join(FOR_A_GATE)}, or an .onnx file from `gaitgate train`")
     return scorer
 
 

@@ -10,11 +10,11 @@ from gaitgate.edges.recordings import Unusable, read_walk
 from gaitgate.errors import GaitgateError
 from gaitgate.recognition.enrolment import Enrolment
 from gaitgate.recognition.evidence import THIEF_SHARE, Evidence, Template, Verdict
+from gaitgate.recognition.owner import Owner
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers import Scorer
 from gaitgate.recognition.trials import Analysis, analyse
 from gaitgate.recognition.walking import Strides
-from gaitgate.recognition.walks import Owner
 from gaitgate.recognition.windows import Floats
 
 

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
@@ -10,12 +11,21 @@ from gaitgate.errors import GaitgateError
 from gaitgate.recognition.evidence import Template
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers.base import Scorer
+from gaitgate.recognition.walking import LEAST_SWING
 from gaitgate.recognition.walks import OVERLAP, examine
 from gaitgate.recognition.windows import Floats, Ticks, Windower, cut
 
 WANTED_SECONDS = 45.0
 USABLE_SECONDS = 8.0
 MOST_WINDOWS = 1800  # of a longer enrolment, the newest half hour counts
+POCKET_WARNING = (
+    "The phone does not seem to be in a trouser pocket, so the gate will often stay shut. "
+    "Enrol again with it low in a front one."
+)
+SENSOR_WARNING = (
+    "The phone's motion seems slow, smoothed or faulty, so the gate will often stay shut. "
+    "Set it to send 50 unfiltered samples a second, and enrol again."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +45,7 @@ class Enrolment:
         self._walking: deque[Floats] = deque(maxlen=MOST_WINDOWS)
         self._seen = 0
         self._sparse = 0
+        self._swings: deque[float] = deque(maxlen=MOST_WINDOWS)
 
     def add(self, samples: Samples) -> None:
         """The next batch of a live stream."""
@@ -52,6 +63,7 @@ class Enrolment:
         for second in examine(self._scorer, ticks):
             if second.embedding is not None:
                 self._walking.append(second.embedding)
+                self._swings.append(second.swing)
 
     def progress(self) -> Progress:
         seconds = len(self._walking) + OVERLAP if self._walking else 0.0
@@ -64,6 +76,15 @@ class Enrolment:
         elif self._seen > 10 and seconds < self._seen / 3:
             advice += ", steadily, with the phone in a trouser pocket (m/s², gravity included)"
         return Progress(seconds, WANTED_SECONDS, seconds >= USABLE_SECONDS, missing <= 0, advice)
+
+    def warning(self) -> str:
+        """Why the template will serve poorly, if it will."""
+        if not self.progress().usable:
+            return ""
+        if fmean(self._swings) < LEAST_SWING:
+            return POCKET_WARNING
+        crowds, [profile] = self._scorer.crowds, self._scorer.read([self.template()])
+        return SENSOR_WARNING if crowds and crowds.unfit(profile) else ""
 
     def template(self) -> Template:
         progress = self.progress()

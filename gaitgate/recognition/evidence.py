@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 THIEF_SHARE = 0.01  # of thieves that may get in, unless the settings say otherwise
 
@@ -10,6 +11,14 @@ class Verdict(StrEnum):
     LEGITIMATE = "legitimate"
     COUNTERFEIT = "counterfeit"
     UNDECIDED = "undecided"
+
+
+class Manner(NamedTuple):
+    """What can be said of a walk without knowing whose it should be."""
+
+    seconds: float = 0.0
+    steadiness: float = 0.0  # the mean regularity of its strides
+    swing: float = 0.0  # the mean, too
 
 
 @dataclass(slots=True)  # not frozen, which would make each three times as dear to build

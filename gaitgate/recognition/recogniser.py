@@ -8,10 +8,11 @@ from itertools import islice
 from gaitgate.errors import GaitgateError
 from gaitgate.recognition.enrolment import USABLE_SECONDS
 from gaitgate.recognition.evidence import THIEF_SHARE, Evidence, Template, Verdict
+from gaitgate.recognition.owner import Owner
 from gaitgate.recognition.replays import MOST_BYTES, SPAN, ReplayWatch
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers.base import Scorer
-from gaitgate.recognition.walks import Owner, Second, WalkFollower, examine
+from gaitgate.recognition.walks import Second, WalkFollower, examine
 from gaitgate.recognition.windows import Stream, Ticks, Windower
 
 
@@ -155,7 +156,7 @@ class Recogniser:
     def walk_template(self, phone: str) -> Template | None:
         """A template of the current or just-ended walk, if that is long enough."""
         live = self._live.get(phone)
-        if live is None or live.follower.seconds < USABLE_SECONDS:
+        if live is None or live.follower.manner.seconds < USABLE_SECONDS:
             return None
         return live.follower.template()
 

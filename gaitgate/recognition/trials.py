@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gaitgate.recognition.evidence import THIEF_SHARE, Evidence, Template
+from gaitgate.recognition.owner import Owner
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers.base import Scorer
-from gaitgate.recognition.walks import Moment, Owner, WalkFollower, examine
+from gaitgate.recognition.walks import Moment, WalkFollower, examine
 from gaitgate.recognition.windows import cut
 
 

@@ -12,16 +12,21 @@ STILL = 0.6  # m/s² of movement over one second, below which nobody is stepping
 LEAST_REGULARITY = 0.2
 STRIDE_SECONDS = (0.78, 1.7)  # a quicker stride is a run
 GRAVITY = (7.0, 14.0)  # m/s²; outside this, the units are wrong or gravity was removed
+LEAST_SWING = 1.1  # nearly all walks on the trunk have less, and few in a trouser pocket
 TURNING = (0.15, 8.0)  # rad/s in a walk; outside this, the gyroscope is dead or in degrees
 
 _LAGS = np.arange(round(0.56 * RATE), round(1.8 * RATE))
+_STEP_LAGS = np.arange(round(0.3 * RATE), round(0.9 * RATE))
 _FFT = 288  # long enough that no lag wraps round
 _HZ = np.fft.rfftfreq(_FFT, 1 / RATE)
 # Heel strikes differ from stride to stride, and slow sway is no stride: weigh what lies between.
 _BAND = 1 / (1 + (_HZ / 6) ** 4) * _HZ**4 / (_HZ**4 + 0.5**4)
-_BAND_TO_LAGS = (
-    _BAND[:, None] * np.cos(2 * np.pi * np.outer(_HZ, _LAGS) / RATE) * WINDOW / (WINDOW - _LAGS)
-).astype(np.float32)
+_BAND_TO_LAGS, _BAND_TO_STEP_LAGS = (
+    (
+        _BAND[:, None] * np.cos(2 * np.pi * np.outer(_HZ, lags) / RATE) * WINDOW / (WINDOW - lags)
+    ).astype(np.float32)
+    for lags in (_LAGS, _STEP_LAGS)
+)
 _BAND_TO_POWER = _BAND.astype(np.float32)[:, None]
 _PREFER_SHORT = (1 - 0.2 * _LAGS / RATE).astype(np.float32)  # two strides repeat as well as one
 
@@ -82,16 +87,33 @@ def strides_in_motion(windows: Floats) -> tuple[NDArray[np.intp], Strides]:
     return rows, Strides(acc, period, regularity, gyr)[rows]
 
 
-def _repetition(motion: Floats) -> tuple[Floats, Floats]:
-    """The lag at which the three axes together best repeat, and their correlation there."""
+def swing(strides: Strides) -> Floats:
+    """How much of the motion is one leg's: about 1.9 in a trouser pocket, and 0.6 on the trunk.
+
+    A thigh moves a lot and feels its own foot most. The trunk bounces alike with either foot.
+    """
+    gravity = np.einsum("nat->na", strides.acc)[:, None] / WINDOW
+    bounce = gravity @ strides.acc - np.vecdot(gravity, gravity)[:, None]
+    within_a_stride = 0.7 * RATE * strides.period[:, None] > _STEP_LAGS
+    alike = (_correlation(bounce, _BAND_TO_STEP_LAGS) * within_a_stride).max(axis=1)
+    return np.asarray(np.sqrt(np.maximum(1 - alike, 0) * shaking(strides.acc)))
+
+
+def _correlation(motion: Floats, to_lags: Floats) -> Floats:
+    """Of each window with itself, over all its axes together."""
     # numpy transforms several rows at once only if it need not pad them, and stays in single
     # precision only under a norm.
-    padded = np.zeros((len(motion), 3, _FFT), np.float32)
+    padded = np.zeros((*motion.shape[:2], _FFT), np.float32)
     padded[:, :, :WINDOW] = motion
     parts = np.fft.rfft(padded, norm="ortho").view(np.float32)
     squares = np.einsum("nak,nak->nk", parts, parts)
     power = squares[:, ::2] + squares[:, 1::2]
-    correlation = power @ _BAND_TO_LAGS / (power @ _BAND_TO_POWER)
+    return np.asarray(power @ to_lags / (power @ _BAND_TO_POWER + 1e-9))
+
+
+def _repetition(motion: Floats) -> tuple[Floats, Floats]:
+    """The lag at which the three axes together best repeat, and their correlation there."""
+    correlation = _correlation(motion, _BAND_TO_LAGS)
     before, middle, after = correlation[:, :-2], correlation[:, 1:-1], correlation[:, 2:]
     peaks = np.where((middle > before) & (middle >= after), middle, -1)
     best = (peaks * _PREFER_SHORT[1:-1]).argmax(axis=1)

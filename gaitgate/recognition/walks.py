@@ -1,14 +1,14 @@
-"""Follows one phone from second to second: where its walks begin and end, and what they show."""
+"""Follows one phone from second to second: where its walks begin and end."""
 
 from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
 
-from gaitgate.recognition.evidence import Evidence, Template, Verdict
+from gaitgate.recognition.evidence import Manner, Template
 from gaitgate.recognition.replays import fingerprints
 from gaitgate.recognition.scorers.base import Scorer
-from gaitgate.recognition.walking import STILL, strides_in_motion
+from gaitgate.recognition.walking import STILL, strides_in_motion, swing
 from gaitgate.recognition.windows import GRID, Floats, Ticks
 
 HOLD = 3  # seconds that a verdict outlasts the last step, as someone halts at a gate
@@ -32,12 +32,6 @@ def _sums(newest: int) -> Floats:
 
 _SUMS = [_sums(newest) for newest in range(_RING)]
 
-REASONS = {
-    Verdict.LEGITIMATE: "walks like the owner",
-    Verdict.COUNTERFEIT: "does not walk like the owner",
-    Verdict.UNDECIDED: "not sure yet whose walk this is",
-}
-
 
 @dataclass(slots=True)
 class Second:
@@ -49,6 +43,7 @@ class Second:
     moving: bool
     regularity: float | None = None  # only if walking
     embedding: Floats | None = None  # only if walking, and not spared
+    swing: float = 0.0  # likewise
     fingerprint: bytes | None = None  # only if moving, and asked for
 
 
@@ -77,8 +72,9 @@ def examine(
         embeddings = scorer.embed(strides)
         if scorer.favours_steady:
             embeddings = embeddings * np.sqrt(strides.regularity)[:, None]
-        for row, embedding in zip(wanted, embeddings, strict=True):
-            seconds[walking[row]].embedding = embedding
+        for row, *found in zip(wanted, embeddings, swing(strides).tolist(), strict=True):
+            second = seconds[walking[row]]
+            second.embedding, second.swing = found
     return seconds
 
 
@@ -90,8 +86,7 @@ class Moment:
     walk: int
     idle: str | None  # why there is no walk to judge
     summary: Floats | None  # the mean direction of the current walk, or else of the last one
-    seconds: float
-    steadiness: float
+    manner: Manner
     resting: bool
 
 
@@ -100,15 +95,15 @@ class WalkFollower:
 
     def __init__(self, scorer: Scorer, walk: int = 0) -> None:
         self.walk = walk
-        self.seconds = 0.0  # of the current or the just-ended walk
+        self.manner = Manner()  # of the current or the just-ended walk
         # Windows overlap so much that a settled walk loses little by passing over every other.
         self.passes_next = False
         self._scorer = scorer
         self._rows = np.empty((0, 0), np.float32)  # the newest windows, then the sum of the rest
         self._count = 0
+        self._change = scorer.change
         self._passed = False  # the last window was passed over, and the next stands for it too
         self._summary: Floats | None = None
-        self._steadiness = 0.0
         self._open = False
         self._halted = False
         self._since_step = 0
@@ -116,15 +111,15 @@ class WalkFollower:
     def template(self) -> Template | None:
         if self._summary is None:
             return None
-        return self._scorer.template(self._summary[None], self.seconds)
+        return self._scorer.template(self._summary[None], self.manner.seconds)
 
     def follow(self, second: Second) -> Moment:
         passing, self.passes_next = self.passes_next, False
         if second.regularity is not None and passing:
             self._passed = True
-            self._lengthen(second.regularity)
+            self._lengthen(second.regularity, self.manner.swing)
         elif second.regularity is not None and second.embedding is not None:
-            self._extend(second.embedding, second.regularity)
+            self._extend(second.embedding, second.regularity, second.swing)
         else:
             self._since_step += 1
             self._halted |= not second.moving
@@ -132,15 +127,13 @@ class WalkFollower:
                 self._end()
         idle = None if self._open else _why_idle(second)
         resting = not self._open and second.filled
-        return Moment(
-            second.at, self.walk, idle, self._summary, self.seconds, self._steadiness, resting
-        )
+        return Moment(second.at, self.walk, idle, self._summary, self.manner, resting)
 
     def _end(self) -> None:
         self.walk += self._open
         self._open = False
 
-    def _extend(self, embedding: Floats, regularity: float) -> None:
+    def _extend(self, embedding: Floats, regularity: float, swing: float) -> None:
         if self._halted:
             self._end()
         if not self._open:
@@ -152,22 +145,30 @@ class WalkFollower:
             rows[(newest - 1) % _RING], self._passed = embedding, False
             rows[_RING] = FADE * rows[_RING] + rows[newest]
         rows[newest] = embedding
-        self._lengthen(regularity)
+        self._lengthen(regularity, swing)
         sums = _SUMS[newest].dot(rows)
         rows[_RING] = sums[3]
         whole, latest, earlier, _ = np.vecdot(sums, sums).tolist()
         likeness = float(sums[1].dot(sums[2])) / ((latest * earlier) ** 0.5 + 1e-9)
-        if self._count >= _SETTLED and likeness < self._scorer.change:
+        if self._count == _SETTLED:
+            crowds, change = self._scorer.crowds, self._scorer.change
+            self._change = change + (1 - change) * (crowds.shared(sums[0]) if crowds else 0)
+        if self._count >= _SETTLED and likeness < self._change:
             self._end()
-            self._extend(embedding, regularity)
+            self._extend(embedding, regularity, swing)
             return
         self._summary = sums[0] / (whole**0.5 + 1e-9)
         self.passes_next = self._count >= _SETTLED and self._scorer.may_pass_windows
 
-    def _lengthen(self, regularity: float) -> None:
+    def _lengthen(self, regularity: float, swing: float) -> None:
         self._count += 1
-        self._steadiness += (regularity - self._steadiness) * max(1 / self._count, 1 - FADE)
-        self.seconds = min(self._count + OVERLAP, LONGEST)
+        weight = max(1 / self._count, 1 - FADE)
+        _, steady, swung = self.manner
+        self.manner = Manner(
+            min(self._count + OVERLAP, LONGEST),
+            steady + (regularity - steady) * weight,
+            swung + (swing - swung) * weight,
+        )
 
 
 def _why_idle(second: Second) -> str:
@@ -176,38 +177,3 @@ def _why_idle(second: Second) -> str:
     if not second.filled:
         return "too little motion data so far"
     return "moving, but not walking" if second.moving else "not walking"
-
-
-class Owner:
-    """A phone's templates, ready to be compared with its walks."""
-
-    __slots__ = ("_enrolled", "_profiles", "_scorer")
-
-    def __init__(self, scorer: Scorer, templates: list[Template]) -> None:
-        self._scorer = scorer
-        self._profiles = scorer.read(templates)
-        self._enrolled = bool(templates)
-
-    def judge(self, phone: str, moment: Moment, thief_share: float) -> Evidence:
-        score, verdict, reason = None, Verdict.UNDECIDED, moment.idle
-        if not len(self._profiles):
-            reason = (
-                "enrolled with another model; enrol again" if self._enrolled else "not enrolled"
-            )
-        elif moment.summary is not None:
-            score = self._scorer.score(
-                self._profiles, moment.summary, moment.seconds, moment.steadiness
-            )
-            if not moment.idle:
-                verdict = self._scorer.decide(score, moment.seconds, moment.steadiness, thief_share)
-        return Evidence(
-            phone,
-            moment.at,
-            moment.walk,
-            not moment.idle,
-            verdict,
-            reason or REASONS[verdict],
-            score,
-            moment.seconds,
-            resting=moment.resting,
-        )

@@ -16,19 +16,28 @@ GAIN = 0.04
 PACE = 0.015
 TILT = 0.35  # m/s² on each axis: 2°, or a cheap sensor's offset
 DAMPING = 0.3  # of 9 Hz, by a looser or tighter pocket
+
 SIDEWAYS_SHARE = 0.3
+CHEAP_RANGE = 19.6  # m/s²
+CHEAP_RATES = 20, 30  # Hz
+LONGEST_EXPOSURE = 0.035  # seconds either side of a reading, over which a sensor averages
 
 _TREBLE = np.minimum(np.fft.rfftfreq(WINDOW, 1 / RATE) / 9, 1.6) ** 2
 
 
 def slow_phone(walk: Samples, rng: np.random.Generator) -> Samples:
-    """The walk from half a second later, at an uneven 25 Hz if it was recorded much faster."""
-    span = walk.t[-1] - walk.t[0]
-    if len(walk) < 40 * span:
+    """The walk from half a second later, as a cheap sensor gives it: clipped, slow and blurred."""
+    walk = replace(walk, acc=walk.acc.clip(-CHEAP_RANGE, CHEAP_RANGE))
+    if len(walk) < 40 * (walk.t[-1] - walk.t[0]):
         return walk[walk.t >= walk.t[0] + 0.5]
-    steps = rng.choice([0.02, 0.04, 0.06], int(span * 30), p=[1 / 6, 2 / 3, 1 / 6])
-    rows = np.unique(walk.t.searchsorted(walk.t[0] + 0.5 + steps.cumsum()))
-    return walk[rows[rows < len(walk)]]
+    t = np.arange(walk.t[0] + 0.5, walk.t[-1], 1 / rng.uniform(*CHEAP_RATES))
+    exposure = np.linspace(-1, 1, 5)[:, None] * rng.uniform(0, LONGEST_EXPOSURE)
+
+    def read(values: Floats) -> Floats:
+        axes = [np.interp(t + exposure, walk.t, axis).mean(axis=0) for axis in values.T]
+        return np.array(axes, np.float32).T
+
+    return Samples(t, read(walk.acc), None if walk.gyr is None else read(walk.gyr))
 
 
 def another_day(strides: Strides, together: int, rng: np.random.Generator) -> Strides:
@@ -55,14 +64,15 @@ def another_pocket(strides: Strides, together: int, rng: np.random.Generator) ->
     """
     runs = len(strides) // together
     drawn = rng.uniform(-np.pi / 2, np.pi / 2, runs) * (rng.random(runs) < SIDEWAYS_SHARE)
-    angle = drawn.astype(np.float32).repeat(together)[:, None, None]
-    up = strides.acc.mean(axis=2, keepdims=True)
+    angle = drawn.astype(np.float32).repeat(together)
+    gyr = None if strides.gyr is None else turned(strides.gyr, strides.acc, angle)
+    return replace(strides, acc=turned(strides.acc, strides.acc, angle), gyr=gyr)
+
+
+def turned(motion: Floats, acc: Floats, angles: Floats) -> Floats:
+    """Each window by its angle, about the gravity in `acc`."""
+    up, angle = acc.mean(axis=2, keepdims=True), angles[:, None, None]
     up /= np.linalg.norm(up, axis=1, keepdims=True)
-
-    def turned(motion: Floats) -> Floats:
-        along = up * (up * motion).sum(axis=1, keepdims=True)
-        level = (motion - along) * np.cos(angle) + np.cross(up, motion, axis=1) * np.sin(angle)
-        return np.asarray(along + level)
-
-    gyr = None if strides.gyr is None else turned(strides.gyr)
-    return replace(strides, acc=turned(strides.acc), gyr=gyr)
+    along = up * (up * motion).sum(axis=1, keepdims=True)
+    level = (motion - along) * np.cos(angle) + np.cross(up, motion, axis=1) * np.sin(angle)
+    return np.asarray(along + level)

@@ -1,129 +1,90 @@
 """Fits the few scalars that turn a model's similarities into ratios and verdicts."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gaitgate.errors import GaitgateError
-from gaitgate.evaluation.scoring import enrol
-from gaitgate.evaluation.study import first_minute
-from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers import calibration as rules
 from gaitgate.recognition.scorers.calibration import Calibration
 from gaitgate.recognition.scorers.network import NetworkScorer
-from gaitgate.recognition.trials import analyse
 from gaitgate.recognition.windows import Doubles
 from gaitgate.training.corpus import People, with_gyroscope, without_gyroscope
+from gaitgate.training.looks import Looks, enrol_everyone, look
 from gaitgate.training.recipe import Report
 
 # Each holds in every folder, and lies under the promised 1% to leave room for other people.
 THIEVES_IN = 0.009  # at any moment of a minute
 OWNERS_ACCUSED = 0.005
 CHANGES_MISSED = 0.015
-DILUTION = 0.7  # seconds; with it, about as many thieves pass at any length of walk
+DILUTION = 1.0  # seconds; with it, about as many thieves pass at any length of walk
+RAGGED_DOUBTS = 0, 3, 6, 9  # of which the one that lets most owners in is taken
+STEADINESS_TO_ACCUSE = 0.4
 MOST_GYROSCOPE_GAIN = 0.97  # a little more room, since fewer people vouch for it
-MOST_WALKS = 40  # of one person
 PRIOR = 0.15  # the weight of owners in the fit, which favours the scores near the threshold
-
-
-@dataclass(frozen=True, slots=True)
-class Looks:
-    """Every second of some walks, against every enrolment from another session."""
-
-    similarity: Doubles
-    seconds: Doubles
-    steadiness: Doubles
-    unsteadiness: Doubles
-    own: NDArray[np.bool_]
-    starts: NDArray[np.intp]  # of each walk's run of looks at one enrolment
-
-    def ratios(self, calibration: Calibration) -> Doubles:
-        return calibration.log_ratio(self.similarity, self.seconds, self.unsteadiness)
-
-    def best_of_thieves(self, calibration: Calibration) -> Doubles:
-        ratios = np.where(self.seconds >= rules.SECONDS_TO_ADMIT, self.ratios(calibration), -99)
-        return np.asarray(np.maximum.reduceat(ratios, self.starts)[~self.own[self.starts]])
 
 
 def calibrate(scorer: NetworkScorer, folders: list[People], report: Report) -> Calibration:
     recorded, folders = folders, [without_gyroscope(people) for people in folders]
+    usual_leaning = 1.0
+    if crowds := scorer.crowds:
+        leanings = [
+            list(map(crowds.leaning, enrol_everyone(scorer, people)[1])) for people in folders
+        ]
+        usual_leaning = max(float(np.median(found)) for found in leanings)
+        scorer.crowds = replace(crowds, usual=usual_leaning)
     brief = [look(scorer, people, 10) for people in folders]
     # Two people in one walk are told apart as a thief's few seconds are from an enrolment.
     strangers = [looks.similarity[~looks.own & (looks.seconds < 6)] for looks in brief]
     scorer.change = max(float(np.quantile(found, 1 - CHANGES_MISSED)) for found in strangers)
     long = [look(scorer, people, 60) for people in folders]
-    pivot = max(map(_likest_thieves, long))
+    slope = max(_regress(brief + long, 1, 1)[1].slope, 1)  # roughly, to weigh the doubts by
+    plains = [
+        Calibration(slope, half_seconds=0, dilution=DILUTION, ragged_doubt=d) for d in RAGGED_DOUBTS
+    ]
+    plain = max(plains, key=lambda plain: _owners_in(brief, long, plain))
+    pivot = max(_likest_thieves(looks, plain) for looks in long)
     fits = [_regress(brief + long, pivot, half_seconds) for half_seconds in (0.5, 1, 2, 4, 8)]
-    found = min(fits, key=lambda fit: fit[0])[1]
+    found = replace(min(fits, key=lambda fit: fit[0])[1], ragged_doubt=plain.ragged_doubt)
     best = [looks.best_of_thieves(found) for looks in long]
     admit = _admitting(best)
     usual = max(float(np.quantile(ratios, 0.9)) for ratios in best)
     deviations = NormalDist().inv_cdf(1 - THIEVES_IN) - NormalDist().inv_cdf(0.9)
+    typical_thief = float(np.median(np.concatenate(strangers)))
+    rise = found.log_ratio(typical_thief, 10, 1) - found.log_ratio(typical_thief, 10, 0)
+    found = replace(found, accuse_rise=rise, accuse_steadiness=STEADINESS_TO_ACCUSE)
     accuse = min(_accusing_ratio(looks, found) for looks in brief)
     found = replace(
         found,
         admit=admit,
         spread=(admit - usual) / deviations,
-        accuse=min(accuse, admit - 1, 0),
+        accuse=min(accuse, min(admit - 1, 0) - max(rise * rules.unsteadiness(0), 0)),
         change=scorer.change,
+        usual_leaning=usual_leaning,
     )
     if scorer.gyroscope_width:
         # Few folders have one, so it may only keep thieves out as well as they are kept out there
         # without it. That leaves it the margin that harder folders have forced on the rest.
         gains = [
-            _likest_thieves(plain) / _likest_thieves(look(scorer, people, 60))
-            for people, plain in zip(recorded, long, strict=True)
+            _likest_thieves(without, plain) / _likest_thieves(look(scorer, people, 60), plain)
+            for people, without in zip(recorded, long, strict=True)
             if with_gyroscope(people) == people.keys()
         ]
-        found = replace(found, gyroscope_gain=min(*gains, MOST_GYROSCOPE_GAIN))
+        found = replace(found, gyroscope_gain=min([*gains, MOST_GYROSCOPE_GAIN]))
     report(f"{found}")
     return found
 
 
-def look(scorer: NetworkScorer, people: People, seconds: int) -> Looks:
-    """Everyone enrols twice, on their first session and on their last."""
-    enrolled, templates = [], []
-    for name, sessions in people.items():
-        for session in sorted({0, len(sessions) - 1}) if len(sessions) > 1 else ():
-            with suppress(GaitgateError):
-                templates.append(enrol(scorer, first_minute(sessions[session])))
-                enrolled.append((name, session))
-    profiles, runs = scorer.read(templates), []
-    for name, sessions in people.items():
-        walks = [(n, piece) for n, s in enumerate(sessions) for piece in _pieces(s, seconds)]
-        for session, walk in walks[:: len(walks) // MOST_WALKS + 1]:
-            moments = [moment for moment in analyse(scorer, walk).moments if not moment.idle]
-            if not moments:
-                continue
-            state = [(m.seconds, m.steadiness, rules.unsteadiness(m.steadiness)) for m in moments]
-            columns = np.array(state).T
-            summaries = [m.summary for m in moments if m.summary is not None]
-            similarities = np.transpose([scorer.similarities(profiles, s) for s in summaries])
-            runs += [
-                np.vstack([similarity, columns, np.full(len(moments), owner == name)])
-                for (owner, of), similarity in zip(enrolled, similarities, strict=True)
-                if (owner, of) != (name, session)
-            ]
-    if {bool(run[-1, 0]) for run in runs} != {True, False}:
-        raise GaitgateError("Each calibration folder needs two people who walk in two sessions.")
-    similarity, length, steadiness, unsteadiness, own = np.hstack(runs)
-    starts = np.cumsum([0] + [run.shape[1] for run in runs[:-1]])
-    return Looks(similarity, length, steadiness, unsteadiness, own > 0, starts)
-
-
-def _likest_thieves(looks: Looks) -> float:
+def _likest_thieves(looks: Looks, plain: Calibration) -> float:
     """The similarity that only the permitted share of thieves ever reach."""
-    return _admitting([looks.best_of_thieves(Calibration(half_seconds=0, dilution=DILUTION))])
+    return _admitting([looks.best_of_thieves(plain)]) / plain.slope
 
 
-def _pieces(walks: list[Samples], seconds: int) -> Iterator[Samples]:
-    for walk in walks:
-        for start in np.arange(walk.t[0], walk.t[-1] - 9, seconds):
-            yield walk[(walk.t >= start) & (walk.t < start + seconds)]
+def _owners_in(brief: list[Looks], long: list[Looks], calibration: Calibration) -> float:
+    admit = _admitting([looks.best_of_thieves(calibration) for looks in long])
+    return float(
+        np.mean([(looks.margins(calibration)[looks.own] >= admit).mean() for looks in brief])
+    )
 
 
 def _admitting(best: list[Doubles]) -> float:
@@ -149,7 +110,8 @@ def _regress(folders: list[Looks], pivot: float, half_seconds: float) -> tuple[f
 
 
 def _accusing_ratio(looks: Looks, calibration: Calibration) -> float:
-    able = (looks.seconds >= rules.SECONDS_TO_ACCUSE) & (looks.steadiness >= rules.STEADY)
+    able = looks.of_manner(calibration.may_accuse)
     ends = np.append(looks.starts[1:], len(able)) - 1
-    ratios = np.where(able, looks.ratios(calibration), 99)[ends]
+    ratios = looks.ratios(calibration) - calibration.accuse_rise * looks.unsteadiness
+    ratios = np.where(able, ratios, 99)[ends]
     return float(np.quantile(ratios[looks.own[ends]], OWNERS_ACCUSED))

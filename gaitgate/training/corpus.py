@@ -1,5 +1,6 @@
 """Reads folders of recordings, and draws stretches of walking from them."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,13 +11,14 @@ from gaitgate.errors import GaitgateError
 from gaitgate.evaluation.study import find_sessions, read_session
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.walking import Strides, find_strides
-from gaitgate.recognition.windows import Indices, cut, stack
+from gaitgate.recognition.windows import Doubles, Indices, cut, stack
 from gaitgate.training.augment import slow_phone
 from gaitgate.training.recipe import Report
 
 People = dict[str, list[list[Samples]]]  # FOLDER/PERSON: sessions, each a list of recordings
 
 FEWEST_WINDOWS = 10
+MINOR_WEIGHT = 0.25  # of people who were not recorded by a phone in a trouser pocket
 NEARBY = 3  # seconds either side, from which a stretch's windows come
 
 
@@ -58,13 +60,20 @@ class Corpus:
     """Windows of walking, in order of person, recording and time."""
 
     names: list[str]
+    weights: Doubles  # by name
     strides: Strides
     person: Indices
     recording: Indices
     copied: NDArray[np.bool_]  # the same walk again, as a slow phone would have sent it
 
     @classmethod
-    def of(cls, people: People, rng: np.random.Generator, gyroscope: bool = False) -> "Corpus":
+    def of(
+        cls,
+        people: People,
+        minor: Container[str],
+        rng: np.random.Generator,
+        gyroscope: bool = False,
+    ) -> "Corpus":
         """With `gyroscope`, only those windows in which it works; otherwise it is left out."""
         names: list[str] = []
         parts: list[tuple[int, bool, Strides]] = []
@@ -86,6 +95,7 @@ class Corpus:
         columns = ["acc", "period", "regularity"] + ["gyr"] * gyroscope
         return cls(
             names,
+            np.array([MINOR_WEIGHT if name in minor else 1 for name in names], float),
             Strides(*[np.concatenate([getattr(walk, name) for walk in walks]) for name in columns]),
             np.repeat(persons, sizes),
             np.repeat(np.arange(len(walks)), sizes),

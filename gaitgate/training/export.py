@@ -27,8 +27,8 @@ MANY_WEIGHTS = 100_000  # in one matrix
 
 def export(
     network: Network, six_axis: Network | None, recipe: Recipe, sample: Strides, path: Path
-) -> NetworkScorer:
-    """The scorer that the file gives, which admits nobody until it is calibrated."""
+) -> None:
+    """The file admits nobody until it is calibrated."""
     about = About(recipe.scorer, "", network.width, recipe.filter, recipe.cutoff_hz)
     pairs = [(network, about.features(sample))]
     if six_axis:
@@ -51,7 +51,6 @@ def export(
     difference = float(np.abs(scorer.embed(sample) - expected).max())
     if not difference < TOLERANCE:
         raise GaitgateError(f"The ONNX file differs from the trained network by {difference:.2g}.")
-    return scorer
 
 
 def _graph(network: Network, features: Floats) -> bytes:

@@ -45,9 +45,12 @@ def fit(corpus: Corpus, recipe: Recipe, people: Indices, watched: Indices, repor
         # `another_day` knows nothing of how a gyroscope would change along with the rest.
         return front.features(another_day(drawn, windows, rng) if drawn.gyr is None else drawn)
 
-    each = STRETCHES if in_pocket_frame else STRETCHES // 10
-    drawn = np.array([features(np.full(each, person), POOLED) for person in people])
-    network = build(recipe, drawn.reshape(-1, POOLED, *drawn.shape[2:]), people.repeat(each))
+    weights = corpus.weights[people] / corpus.weights[people].max()
+    each = np.ceil(weights * (STRETCHES if in_pocket_frame else STRETCHES / 10)).astype(int)
+    drawn = np.concatenate(
+        [features(np.full(n, person), POOLED) for person, n in zip(people, each, strict=True)]
+    )
+    network = build(recipe, drawn.reshape(-1, POOLED, *drawn.shape[1:]), people.repeat(each))
     del drawn
     about = About(recipe.scorer, "", network.width, recipe.filter, recipe.cutoff_hz)
     scorer = NetworkScorer(about, network.embed, Calibration())
@@ -74,7 +77,8 @@ def fit(corpus: Corpus, recipe: Recipe, people: Indices, watched: Indices, repor
         network.train()
         total = 0.0
         for _ in range(recipe.steps):
-            batch = rng.permutation(people)[:BATCH_PEOPLE].repeat(2)
+            some = min(BATCH_PEOPLE, len(people))
+            batch = rng.choice(people, some, replace=False, p=weights / weights.sum()).repeat(2)
             value = loss(network(torch.from_numpy(features(batch, 1))), torch.from_numpy(batch))
             optimiser.zero_grad()
             value.backward()

@@ -14,6 +14,7 @@ from gaitgate.training.shapes import Shapes
 from gaitgate.training.whitening import whitening
 
 KEPT_ENERGY = 0.95
+VERTICAL_WEIGHT = 0.7
 SHAPING_STRETCHES = 4000  # at most, that the first layers are fitted on
 
 
@@ -46,18 +47,24 @@ class Standardise(nn.Module):
         return (features - self.mean) * self.scale
 
 
-class TwoViews(nn.Module):
-    """The default network. Its halves are fitted apart, and err on different walks: `moments` holds
-    up on stairs and on another day, and `stride` is the sharper on a steady walk."""
+class Views(nn.Module):
+    """The default network. Its parts are fitted apart, and err on different walks: `moments` holds
+    up on stairs and on another day, `vertical` when the phone has moved in its pocket, and `stride`
+    is the sharpest on a steady walk."""
 
-    def __init__(self, moments: Network, stride: Network) -> None:
+    def __init__(self, moments: Network, vertical: Network, stride: Network) -> None:
         super().__init__()
-        self.moments, self.stride = moments, stride
+        self.moments, self.vertical, self.stride = moments, vertical, stride
 
     def forward(self, rows: Tensor) -> Tensor:
         windows, shape = rows[:, : 3 * WINDOW].reshape(-1, 3, WINDOW), rows[:, 3 * WINDOW : -1]
         regularity = rows[:, -1:]
-        return torch.cat([self.moments(windows), regularity * self.stride(shape)], dim=1)
+        views = (
+            self.moments(windows),
+            VERTICAL_WEIGHT * self.vertical(windows[:, :1]),
+            regularity * self.stride(shape),
+        )
+        return torch.cat(views, dim=1)
 
 
 class Transformer(nn.Module):
@@ -86,7 +93,7 @@ class Lstm(nn.Module):
 def build(recipe: Recipe, features: Floats, person: Indices) -> Network:
     """With all that needs no gradient fitted. `features` is (stretch, window, ...)."""
     if recipe.scorer == "embedding":
-        return _two_views(features, person, recipe.size)
+        return _views(features, person, recipe.size)
     if recipe.scorer == "six-axis":
         return _moments(features, person, recipe.size)
     if recipe.scorer in ("transformer", "lstm"):
@@ -105,11 +112,15 @@ def build(recipe: Recipe, features: Floats, person: Indices) -> Network:
     return Network(standardise, linear(select[:, kept]), width=len(kept))
 
 
-def _two_views(rows: Floats, person: Indices, size: int) -> Network:
+def _views(rows: Floats, person: Indices, size: int) -> Network:
     windows = rows[:, :, : 3 * WINDOW].reshape(*rows.shape[:2], 3, WINDOW)
-    moments = _moments(windows, person, size // 2)
-    stride = _whitened(rows[:, :, 3 * WINDOW : -1], person, size - size // 2)
-    return Network(TwoViews(moments, stride), width=moments.width + stride.width)
+    wide = 3 * size // 8
+    views = (
+        _moments(windows, person, wide),
+        _moments(windows[:, :, :1], person, size - 2 * wide),
+        _whitened(rows[:, :, 3 * WINDOW : -1], person, wide),
+    )
+    return Network(Views(*views), width=sum(view.width for view in views))
 
 
 def _moments(windows: Floats, person: Indices, size: int) -> Network:

@@ -1,9 +1,11 @@
 """The default network's first layers: what each kind of moment looks like in this walker's stride.
 
-Every 0.4 s patch of a window is shared out among a few dozen kinds of moment, such as a heel
+Every short patch of a window is shared out among a few dozen kinds of moment, such as a heel
 strike or a swing. For each kind, the window keeps how its patches differ from most people's. That
 needs no steady stride, so it outlasts stairs and turns. Such a layer is known as NetVLAD.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -11,48 +13,68 @@ from torch import Tensor, nn
 from torch.nn.functional import conv1d, normalize, one_hot, pad
 
 from gaitgate.recognition.filters import HANN, TO_BANDS, as_matrix
-from gaitgate.recognition.windows import WINDOW
+from gaitgate.recognition.windows import RATE, WINDOW
 
 KINDS = 32
-PATCH = 10  # points at 25 Hz, which is all that a slow phone has
 REACH = 12  # points either side, over which the screen's facing is judged
-SHARPNESS = 3.5  # of the sharing out
-EVENNESS = 0.7  # at 1, every kind has the same say, however usual the walker is in it
-BAND_WEIGHT = 0.6  # patches are made equally loud, so the loudness is added back, by band
+EVENNESS = 0.6  # at 1, every kind has the same say, however usual the walker is in it
+BAND_WEIGHT = 0.9  # patches are made equally loud, so the loudness is added back, by band
 WHITENING = 0.3  # at 1, the faintest patterns in a patch count as much as the strongest
 ROUNDS = 20  # of k-means, and of agreeing on the facing
 MOST_PATCHES = 100_000  # that the kinds are found in
 
 
+@dataclass(frozen=True, slots=True)
+class Grain:
+    """How finely the motion is looked at."""
+
+    rate: int  # in Hz
+    top_hz: float
+    patch: int  # points
+    sharpness: float  # of the sharing out
+    outline: int  # patterns by which a patch's kind is told
+    details: int  # patterns that are kept of it
+
+
+# By the number of axes. A slow phone has no more than 25 Hz, but one axis alone says so little
+# that it needs sharper kinds, and those need a finer grid.
+GRAINS = {
+    1: Grain(rate=50, top_hz=16, patch=16, sharpness=7, outline=12, details=12),
+    3: Grain(rate=25, top_hz=11, patch=10, sharpness=3, outline=24, details=16),
+    6: Grain(rate=25, top_hz=11, patch=10, sharpness=3, outline=40, details=20),
+}
+
+
 class Shapes(nn.Module):
-    """From windows in the pocket's frame, of three axes or six, to a row of numbers each."""
+    """From windows in the pocket's frame, of its first 1, 3 or 6 axes, to a row of numbers each."""
 
     def __init__(self, stretches: Tensor) -> None:
         """Fits itself, without gradients, to (stretch of one walk, window, axis, time)."""
         super().__init__()
         windows = stretches[:, 0]
         self.axes = windows.shape[1]
-        # To 25 Hz, without gravity, and with the sway of the whole body turned down.
-        emphasis = as_matrix(lambda hz: (1 + hz / 2) ** 0.8 / (1 + (hz / 11) ** 8))[:, ::2]
+        grain = GRAINS[self.axes]
+        # Without gravity, and with the sway of the whole body turned down.
+        emphasis = as_matrix(lambda hz: (1 + hz / 2) ** 0.7 / (1 + (hz / grain.top_hz) ** 8))
+        emphasis = emphasis[:, :: RATE // grain.rate]
         self.emphasis = torch.tensor(emphasis - emphasis.mean(axis=0))
         spectra = np.fft.rfft((np.eye(WINDOW) - 1 / WINDOW) * HANN)
         self.waves = torch.tensor(np.hstack([spectra.real, spectra.imag])).float()
         self.bands = torch.tensor(np.vstack([TO_BANDS, TO_BANDS]))
-        self.average = torch.eye(WINDOW // 2).unfold(1, PATCH, 1).mean(dim=2) / self.axes
-        self.facing = nn.Parameter(_facing(stretches @ self.emphasis), requires_grad=False)
+        self.cutter = torch.eye(self.axes * grain.patch).view(-1, self.axes, grain.patch)
+        if self.axes > 1:
+            self.facing = nn.Parameter(_facing(stretches @ self.emphasis), requires_grad=False)
 
-        motion = self._faced(windows)
-        patches = motion.unfold(2, PATCH, 1) * self._evening(motion)[..., None]
-        patches = patches.transpose(1, 2).flatten(2).flatten(0, 1)
+        patches = self._patches(windows).mT.flatten(0, 1)
         patches = patches[torch.randperm(len(patches))[:MOST_PATCHES]]
-        taper = torch.hann_window(PATCH + 1)[1:].repeat(self.axes)
-        details = taper[:, None] * _patterns(patches * taper, 12 + 4 * self.axes // 3)
-        outline = _patterns(patches, 8 + 16 * self.axes // 3)
-        kinds = SHARPNESS * outline @ _k_means(normalize(patches @ outline)).T
+        taper = torch.hann_window(grain.patch + 1)[1:].repeat(self.axes) ** 0.7
+        details = taper[:, None] * _patterns(patches * taper, grain.details)
+        outline = _patterns(patches, grain.outline)
+        kinds = grain.sharpness * outline @ _k_means(normalize(patches @ outline)).T
         shares = (patches @ kinds).softmax(dim=1)
-        self.kinds = nn.Parameter(kinds.T.reshape(-1, self.axes, PATCH))
-        self.details = nn.Parameter(details.T.reshape(-1, self.axes, PATCH))
-        self.usual = nn.Parameter(shares.T @ patches @ details / shares.sum(dim=0)[:, None])
+        self.kinds = nn.Parameter(kinds.T.contiguous())
+        self.details = nn.Parameter(details.T.contiguous())
+        self.usual = nn.Parameter(details.T @ patches.T @ shares / shares.sum(dim=0))
         with torch.no_grad():
             spreads = [
                 part(windows).var(dim=0).mean().sqrt() for part in (self._shapes, self._loud)
@@ -65,6 +87,8 @@ class Shapes(nn.Module):
     def _faced(self, windows: Tensor) -> Tensor:
         """As if the screen always faced outwards, and always on the same leg."""
         motion = windows @ self.emphasis
+        if self.axes == 1:
+            return motion
         expected = conv1d(_unsigned(motion), self.facing, padding=REACH)
         signs = (expected * motion[:, 1:3]).sum(dim=2, keepdim=True).sign()
         out, side = signs[:, :1], signs[:, 1:]
@@ -72,18 +96,18 @@ class Shapes(nn.Module):
         signs = torch.cat([torch.ones_like(out), out, side, out * side, side, out][: self.axes], 1)
         return motion * signs
 
-    def _evening(self, motion: Tensor) -> Tensor:
-        """The gain that makes each patch as loud as any other."""
-        return ((motion * motion).sum(dim=1, keepdim=True) @ self.average + 0.1).rsqrt()
+    def _patches(self, windows: Tensor) -> Tensor:
+        """(window, point of a patch, time), each patch as loud as any other."""
+        patches = conv1d(self._faced(windows), self.cutter)
+        return patches * ((patches * patches).mean(dim=1, keepdim=True) + 0.1).rsqrt()
 
     def _shapes(self, windows: Tensor) -> Tensor:
-        motion = self._faced(windows)
-        gain = self._evening(motion)
-        shares = (conv1d(motion, self.kinds) * gain).exp()
-        shares = shares / shares.sum(dim=1, keepdim=True)  # ONNX Runtime's softmax is slower here
-        details = (conv1d(motion, self.details) * gain).transpose(1, 2)
-        unusual = shares @ details - shares.sum(dim=2, keepdim=True) * self.usual
-        sizes = (unusual * unusual).sum(dim=2, keepdim=True) + 0.07
+        patches = self._patches(windows)
+        # A softmax over the kinds, whose division is made where there are fewer numbers.
+        odds = (self.kinds @ patches).exp()
+        scale, odds = 1 / odds.sum(dim=1, keepdim=True), odds.transpose(1, 2)
+        unusual = self.details @ ((patches * scale) @ odds) - (scale @ odds) * self.usual
+        sizes = (unusual * unusual).sum(dim=1, keepdim=True) + 0.4
         return (unusual * (-EVENNESS / 2 * sizes.log()).exp()).flatten(1)
 
     def _loud(self, windows: Tensor) -> Tensor:

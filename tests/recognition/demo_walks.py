@@ -11,6 +11,7 @@ from gaitgate.recognition.evidence import Evidence, Template, Verdict
 from gaitgate.recognition.recogniser import Recogniser
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers import load_scorer
+from gaitgate.recognition.walking import cadence
 
 WALKS = Path(__file__).parents[2] / "simulator" / "walks"
 SCORER = load_scorer("embedding")
@@ -46,6 +47,13 @@ def pocketed(samples: Samples, degrees: float, signs: tuple[int, int, int]) -> S
     turn = np.float32([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]) * np.float32(signs)
     gyr = None if samples.gyr is None else samples.gyr @ turn * np.prod(signs)
     return Samples(samples.t, samples.acc @ turn, gyr)
+
+
+def on_the_trunk(samples: Samples) -> Samples:
+    """Stands in for a belt or a chest pocket, which feels both legs alike."""
+    step = 60 / cadence(samples)
+    other = [np.interp(samples.t + step, samples.t, axis) for axis in samples.acc.T]
+    return Samples(samples.t, ((samples.acc + np.transpose(other)) / 2).astype(np.float32))[:-50]
 
 
 def watching(person: str = "a", **settings) -> Recogniser:

@@ -1,20 +1,58 @@
-"""What release 0.1.0 stored: a template of `a-first`, and a model file of format 1."""
+"""What earlier releases stored: a template of `a-first` each, and their model files."""
 
-import shutil
+import json
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from demo_walks import SCORER, admitted, send, template, walk, watching
 
+from gaitgate.edges.recordings import read_walk
 from gaitgate.errors import GaitgateError
 from gaitgate.recognition.evidence import Template, Verdict
 from gaitgate.recognition.scorers import MODELS, load_scorer
 from gaitgate.recognition.scorers.model_file import CHECKSUM_BYTES, checksum
 from gaitgate.recognition.trials import analyse, judge_last
 
-DATA = (Path(__file__).parent / "template-0.1.0.bin").read_bytes()
-STORED = Template("embedding-68ee54644985", DATA, 60)
-SCORED_THEN = 14.64  # `a-later`, from 5 to 25 s
+HERE = Path(__file__).parent
+
+
+class Release(NamedTuple):
+    scorer: str
+    stored: Template
+    alike_then: float  # `a-later`, from 5 to 25 s
+    scored_then: float
+    calibration: dict  # as its model file had it
+
+
+def stored(version, model):
+    return Template(model, (HERE / f"template-{version}.bin").read_bytes(), 60)
+
+
+FIRST = Release(
+    "harmonics",
+    stored("0.1.0", "embedding-68ee54644985"),
+    0.991,
+    14.64,
+    {"slope": 21.262, "offset": -5.425, "allowance": 22.506, "pivot": 0.4207, "half_seconds": 0.5}
+    | {"admit": 3.351, "spread": 2.369, "accuse": -4.173, "change": 0.328},
+)
+SECOND = Release(
+    "moments",
+    stored("0.2.0", "embedding-d7fc3459e31a"),
+    0.974,
+    15.36,
+    {"slope": 22.471, "offset": -6.286, "allowance": 21.787, "pivot": 0.4261, "half_seconds": 0.5}
+    | {"admit": 3.110, "spread": 2.372, "accuse": -4.308, "change": 0.313}
+    | {"dilution": 0.7, "gyroscope_gain": 0.97},
+)
+each_release = pytest.mark.parametrize("release", [FIRST, SECOND], ids=lambda r: r.scorer)
+
+
+def likeness(scorer, stored, samples):
+    return scorer.similarities(scorer.read([stored]), analyse(scorer, samples).moments[-1].summary)[
+        0
+    ]
 
 
 def with_templates(*templates):
@@ -23,39 +61,62 @@ def with_templates(*templates):
     return recogniser
 
 
-def test_a_stored_template_goes_on_giving_the_scores_that_it_gave():
-    recogniser = with_templates(STORED)
-    last = send(recogniser, walk("a-later", 5, 25))[-1]
-    assert last.verdict is Verdict.LEGITIMATE and last.score == pytest.approx(SCORED_THEN, abs=0.02)
+@each_release
+def test_a_stored_template_is_as_like_its_owner_as_it_was(release):
+    recogniser = with_templates(release.stored)
+    assert send(recogniser, walk("a-later", 5, 25))[-1].verdict is Verdict.LEGITIMATE
+    found = likeness(SCORER.suited_to([release.stored]), release.stored, walk("a-later", 5, 25))
+    assert found == pytest.approx(release.alike_then, abs=0.001)
     assert not admitted(send(recogniser, walk("b-later")))
-    assert SCORER.usable([STORED]) == [STORED]
+    assert SCORER.usable([release.stored]) == [release.stored]
 
 
-def test_a_walk_that_its_owner_confirms_counts_beside_it():
-    recogniser = with_templates(STORED)
+def test_so_does_its_part_for_the_gyroscope():
+    samples = read_walk(HERE / "six_axes" / "a-later.csv")
+    found = likeness(load_scorer("moments"), SECOND.stored, samples)
+    assert found == pytest.approx(0.937, abs=0.001)
+
+
+def test_of_two_earlier_models_the_newer_judges():
+    assert SCORER.usable([FIRST.stored, SECOND.stored]) == [SECOND.stored]
+    assert SCORER.usable([SECOND.stored, FIRST.stored]) == [SECOND.stored]
+
+
+@each_release
+def test_a_walk_that_its_owner_confirms_counts_beside_it(release):
+    recogniser = with_templates(release.stored)
     send(recogniser, walk("b-first", 0, 20))  # stands in for other shoes
-    recogniser = with_templates(STORED, recogniser.walk_template("phone"))
+    recogniser = with_templates(release.stored, recogniser.walk_template("phone"))
     assert all(admitted(send(recogniser, walk(f"{person}-later", 0, 20))) for person in "ab")
 
 
-def test_a_new_enrolment_takes_over_even_in_the_middle_of_a_walk():
-    recogniser, samples = with_templates(STORED), walk("a-later", 5, 25)
+@each_release
+def test_a_new_enrolment_takes_over_even_in_the_middle_of_a_walk(release):
+    recogniser, samples = with_templates(release.stored), walk("a-later", 5, 25)
     send(recogniser, samples[:300])
-    recogniser.set_templates("phone", [STORED, template("a")])
+    recogniser.set_templates("phone", [release.stored, template("a")])
     recogniser.feed("phone", samples[300:])
     alone = send(watching(), samples[300:])[-1].score
     assert recogniser.step()[-1].score == pytest.approx(alone, abs=0.01)
-    assert SCORER.usable([STORED, template("a")]) == [template("a")]
+    assert SCORER.usable([release.stored, template("a")]) == [template("a")]
 
 
-def test_a_model_file_of_ones_own_still_opens(tmp_path):
-    scorer = load_scorer(str(shutil.copy(MODELS / "harmonics.onnx", tmp_path / "mine.onnx")))
-    last = judge_last(scorer, [STORED], analyse(scorer, walk("a-later", 5, 25)))
-    assert last.score == pytest.approx(SCORED_THEN, abs=0.02)
+@each_release
+def test_a_model_file_of_ones_own_still_gives_the_scores_that_it_gave(tmp_path, release):
+    onnx = pytest.importorskip("onnx")
+    model = onnx.load(MODELS / f"{release.scorer}.onnx")
+    notes = {note.key: note.value for note in model.metadata_props if note.key != "crowds"}
+    onnx.helper.set_model_props(model, notes | {"calibration": json.dumps(release.calibration)})
+    file = model.SerializeToString()
+    (tmp_path / "mine.onnx").write_bytes(file[:-CHECKSUM_BYTES] + checksum(file))
+    scorer = load_scorer(str(tmp_path / "mine.onnx"))
+    last = judge_last(scorer, [release.stored], analyse(scorer, walk("a-later", 5, 25)))
+    assert last.verdict is Verdict.LEGITIMATE
+    assert last.score == pytest.approx(release.scored_then, abs=0.02)
 
 
 def test_a_model_file_of_a_later_release_is_refused(tmp_path):
-    file = (MODELS / "embedding.onnx").read_bytes().replace(b'"format": 2', b'"format": 3')
+    file = (MODELS / "embedding.onnx").read_bytes().replace(b'"format": 3', b'"format": 4')
     (tmp_path / "later.onnx").write_bytes(file[:-CHECKSUM_BYTES] + checksum(file))
     with pytest.raises(GaitgateError, match="a later release"):
         load_scorer(str(tmp_path / "later.onnx"))

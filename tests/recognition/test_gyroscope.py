@@ -11,6 +11,7 @@ from demo_walks import SCORER, admitted, pocketed, send
 from gaitgate.edges.recordings import read_walk
 from gaitgate.edges.recordings.summary import _bounces
 from gaitgate.evaluation.scoring import enrol
+from gaitgate.recognition.evidence import Manner
 from gaitgate.recognition.recogniser import Recogniser
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.trials import analyse, judge_last
@@ -81,7 +82,8 @@ def test_it_cannot_admit_anyone_alone():
     [profile] = SCORER.read([template()])
     stranger = analyse(SCORER, plain(THIEF)).moments[-1].summary
     summary = np.concatenate([stranger, profile[SCORER.width :]])
-    assert SCORER.decide(SCORER.score(profile[None], summary, 20, 1), 20, 1, 0.01) != "legitimate"
+    manner = Manner(20, 1, 2)
+    assert SCORER.decide(SCORER.score(profile[None], summary, manner), manner, 0.01) != "legitimate"
 
 
 @pytest.mark.parametrize("signs", [(1, -1, -1), (-1, 1, -1), (-1, -1, 1), (-1, -1, -1)])

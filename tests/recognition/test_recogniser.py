@@ -21,7 +21,7 @@ from demo_walks import (
 from gaitgate.errors import GaitgateError
 from gaitgate.evaluation.scoring import enrol
 from gaitgate.recognition.enrolment import Enrolment
-from gaitgate.recognition.evidence import Verdict
+from gaitgate.recognition.evidence import Manner, Verdict
 from gaitgate.recognition.recogniser import Recogniser
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers import load_scorer
@@ -237,13 +237,15 @@ def test_a_ragged_walk_needs_about_the_likeness_of_a_steady_one(share):
     scorer, axis = SCORER, np.eye(1, SCORER.width, dtype=np.float32)
 
     def least_likeness(steadiness):
+        manner = Manner(20, steadiness, 2)
         for likeness in np.arange(0, 1, 0.002, np.float32):
-            score = scorer.score(axis, likeness * axis[0], 20, steadiness)
-            if scorer.decide(score, 20, steadiness, share) == "legitimate":
+            score = scorer.score(axis, likeness * axis[0], manner)
+            if scorer.decide(score, manner, share) == "legitimate":
                 return likeness
         raise AssertionError
 
-    assert least_likeness(0.5) > least_likeness(1.0) - 0.02
+    assert least_likeness(0.6) > least_likeness(1.0) - 0.02
+    assert least_likeness(0.3) > least_likeness(0.6) + 0.05
 
 
 def test_a_rest_between_walks_is_reported_each_second_and_costs_the_next_walk_nothing():

@@ -1,5 +1,6 @@
 """Made-up people, cut from the demo's walks: these prove the plumbing, not accuracy."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from click.testing import CliRunner
 from gaitgate.cli.main import main
 from gaitgate.edges.recordings import read_walk
 from gaitgate.evaluation.scoring import enrol
-from gaitgate.recognition.scorers import load_scorer
+from gaitgate.recognition.scorers import MODELS, load_scorer
 from gaitgate.recognition.trials import analyse, judge_last
 
 torch = pytest.importorskip("torch")
@@ -88,6 +89,24 @@ def test_recordings_with_a_gyroscope_give_a_second_network(train, tmp_path, monk
     assert len(scorer.read([enrol(scorer, [walk])])[0]) == 16 + 8
 
 
+def test_the_people_of_a_minor_folder_count_a_quarter(train, folders, tmp_path, monkeypatch):
+    shutil.copytree(folders / "train" / "a0.9", tmp_path / "belts" / "a")
+    build, seen = fitting.build, []
+    monkeypatch.setattr(fitting, "build", lambda *given: seen.append(given[2]) or build(*given))
+    assert train(f"--minor {tmp_path}/belts --size 16 --folds 0").exit_code == 0
+    assert np.bincount(seen[0]).tolist() == [30] * 6 + [8]
+
+
+def test_keeping_a_model_keeps_its_templates_and_sets_its_guards_anew(train, tmp_path):
+    old = load_scorer("moments")
+    assert train(f"--keep {MODELS}/moments.onnx").exit_code == 0
+    new = load_scorer(str(tmp_path / "model.onnx"))
+    first = [read_walk(WALKS / "a-first.csv")]
+    assert enrol(new, first) == enrol(old, first)
+    assert new.calibration.admit != old.calibration.admit
+    assert not np.array_equal(new.crowds.directions, old.crowds.directions)
+
+
 def test_the_seed_decides_the_model(train, tmp_path):
     for name, seed in (("one", 1), ("same", 1), ("other", 2)):
         train(f"--scorer fft --folds 0 --seed {seed}", f"{name}.onnx")
@@ -110,6 +129,8 @@ def test_training_stops_when_the_watched_people_gain_nothing(train, monkeypatch)
         ("--folds 5", "at least 10 people"),
         ("--folds 3 --leave-out train/a0.9", "at least 6 people"),
         ("--scorer fft --loss triplet", "no network"),
+        (f"--keep {MODELS}/moments.onnx --cutoff-hz 3", "takes no --cutoff-hz"),
+        (f"--keep {WALKS}/a-first.csv", "is not a model"),
     ],
 )
 def test_a_refusal_names_the_cause_and_leaves_the_old_model(train, tmp_path, options, why):

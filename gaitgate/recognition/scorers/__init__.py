@@ -8,9 +8,9 @@ from gaitgate.recognition.scorers.base import Scorer
 
 __all__ = ["NAMES", "Scorer", "load_scorer"]
 
-NAMES = ("embedding", "harmonics", "peak-pdf", "transformer", "lstm", "fft", "cadence")
-# What the default was before, by the model that its templates name.
-EARLIER = {"embedding-68ee54644985": "harmonics"}
+NAMES = ("embedding", "moments", "harmonics", "peak-pdf", "transformer", "lstm", "fft", "cadence")
+# What the default was before, by the model that its templates name; the newest first.
+EARLIER = {"embedding-d7fc3459e31a": "moments", "embedding-68ee54644985": "harmonics"}
 MODELS = Path(__file__).parent.parent / "models"
 
 

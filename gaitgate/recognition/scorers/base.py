@@ -6,7 +6,8 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from gaitgate.recognition.evidence import Template, Verdict
+from gaitgate.recognition.evidence import Manner, Template, Verdict
+from gaitgate.recognition.scorers.crowds import Crowds
 from gaitgate.recognition.walking import Strides
 from gaitgate.recognition.windows import Floats
 
@@ -28,6 +29,7 @@ class Scorer(ABC):
     gyroscope_width = 0  # numbers that may follow those, from a phone that sends its gyroscope
     favours_steady = True  # a window counts for more, the more regular its strides
     may_pass_windows = False  # every other one, once a walk has settled
+    crowds: Crowds | None = None
     change = -1.0  # the latest strides are another gait, if less like the earlier ones than this
 
     @abstractmethod
@@ -39,11 +41,11 @@ class Scorer(ABC):
         """What is kept of an owner's walk."""
 
     @abstractmethod
-    def score(self, profiles: Floats, summary: Floats, seconds: float, steadiness: float) -> float:
+    def score(self, profiles: Floats, summary: Floats, manner: Manner) -> float:
         """Higher is more like the owner, who has one row in `profiles` for each template."""
 
     @abstractmethod
-    def decide(self, score: float, seconds: float, steadiness: float, share: float) -> Verdict:
+    def decide(self, score: float, manner: Manner, share: float) -> Verdict:
         """The verdict that lets at most `share` of thieves in."""
 
     def suited_to(self, templates: Iterable[Made]) -> "Scorer":

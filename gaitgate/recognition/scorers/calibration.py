@@ -6,13 +6,16 @@ from functools import lru_cache
 from statistics import NormalDist
 from typing import TypeVar
 
-from gaitgate.recognition.evidence import Verdict
+from gaitgate.recognition.evidence import Manner, Verdict
+from gaitgate.recognition.walking import LEAST_SWING
 from gaitgate.recognition.windows import Doubles
 
 SECONDS_TO_ADMIT = 4.5
 SECONDS_TO_ACCUSE = 7.5
-STEADY = 0.75  # stairs and crowds make an owner look like someone else, so they accuse nobody
 LEAST_STEADINESS = 0.6  # a walk that is still more ragged gets no further allowance
+# Away from the thigh, people look alike. A walk must score more, the less its swing is a thigh's.
+THIGH_SWING = 1.2
+TRUNK_DOUBT = 12.0
 
 Number = TypeVar("Number", float, Doubles)
 
@@ -29,8 +32,12 @@ class Calibration:
     dilution: float = 0.0  # seconds; noise makes any short walk less like anyone, thieves included
     admit: float = math.inf  # the ratio that under 1% of thieves reach at any moment of a minute
     spread: float = 1.0  # of thieves' best ratios, which moves `admit` for other shares
+    ragged_doubt: float = 0.0  # people also look alike as they hurry downstairs
     accuse: float = -math.inf
+    accuse_rise: float = 0.0  # with unsteadiness, since the allowance lifts thieves too
+    accuse_steadiness: float = 0.75  # a more ragged walk accuses nobody
     change: float = -1.0  # the latest strides are another gait if less like the earlier ones
+    usual_leaning: float = 1.0  # of sound phones' templates, into the model's crowds
     gyroscope_gain: float = 1.0  # under 1, if thieves are more often like the owner with it
 
     def log_ratio(self, similarity: Number, seconds: Number, unsteadiness: Number) -> Number:
@@ -39,15 +46,27 @@ class Calibration:
         endless = self.slope * similarity + self.offset + allowed
         return endless * seconds / (seconds + self.half_seconds)
 
-    def decide(self, score: float, seconds: float, steadiness: float, share: float) -> Verdict:
+    def doubt(self, manner: Manner) -> float:
+        """What a walk must score beyond `admit`."""
+        ragged = self.ragged_doubt * max(LEAST_STEADINESS - manner.steadiness, 0)
+        return ragged + TRUNK_DOUBT * max(THIGH_SWING - manner.swing, 0)
+
+    def decide(self, score: float, manner: Manner, share: float) -> Verdict:
+        seconds, steadiness, _ = manner
         shift = self.spread * _stricter(share)
         if shift < 0:  # the allowance lifts such scores, and must not help anyone in
             shift *= max(1 - self.allowance * unsteadiness(steadiness) / self.slope, 0)
-        if seconds >= SECONDS_TO_ADMIT and score >= self.admit + shift:
-            return Verdict.LEGITIMATE
-        if seconds >= SECONDS_TO_ACCUSE and steadiness >= STEADY and score <= self.accuse:
-            return Verdict.COUNTERFEIT
-        return Verdict.UNDECIDED
+        if score >= self.admit + shift + self.doubt(manner):
+            return Verdict.LEGITIMATE if seconds >= SECONDS_TO_ADMIT else Verdict.UNDECIDED
+        unlike = score <= self.accuse + self.accuse_rise * unsteadiness(steadiness)
+        return Verdict.COUNTERFEIT if unlike and self.may_accuse(manner) else Verdict.UNDECIDED
+
+    def may_accuse(self, manner: Manner) -> bool:
+        return (
+            manner.seconds >= SECONDS_TO_ACCUSE
+            and manner.steadiness >= self.accuse_steadiness
+            and manner.swing >= LEAST_SWING
+        )
 
 
 def unsteadiness(steadiness: float) -> float:

@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
 from gaitgate.errors import GaitgateError
 from gaitgate.recognition.features import FRONT_ENDS
 from gaitgate.recognition.filters import low_pass
@@ -18,7 +20,7 @@ from gaitgate.recognition.windows import Floats
 
 Network = Callable[[Floats], Floats]
 
-FORMAT = 2  # in 1, the scorer called `embedding` was what is now `harmonics`
+FORMAT = 3  # in 1, the scorer called `embedding` was what is now `harmonics`
 CHECKSUM_BYTES = 64
 
 
@@ -55,8 +57,8 @@ def checksum(file: bytes) -> bytes:
     return hashlib.sha256(file[:-CHECKSUM_BYTES]).hexdigest().encode()
 
 
-def read_model(path: Path) -> tuple[About, Network, Calibration, Network | None]:
-    """The last is the network of all six axes, if there is one."""
+def read_model(path: Path) -> tuple[About, Network, Calibration, Network | None, Floats | None]:
+    """The last two are the network of all six axes, and the crowds, if the file has them."""
     try:
         file = path.read_bytes()
         if not file.endswith(checksum(file)):
@@ -64,7 +66,11 @@ def read_model(path: Path) -> tuple[About, Network, Calibration, Network | None]
         network, notes = _open(file)
         about = About.read(notes["about"])
         second = _when_needed(notes["gyroscope"]) if about.gyroscope_width else None
-        return about, network, Calibration(**json.loads(notes["calibration"])), second
+        crowds = None
+        if "crowds" in notes:
+            halves = np.frombuffer(b64decode(notes["crowds"]), "<f2")
+            crowds = halves.reshape(-1, about.width).astype(np.float32)
+        return about, network, Calibration(**json.loads(notes["calibration"])), second, crowds
     except Exception as error:  # onnxruntime's errors share no narrower base
         raise GaitgateError(f"{path} is not a model from `gaitgate train`: {error}") from error
 

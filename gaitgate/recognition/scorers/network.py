@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from gaitgate.recognition.evidence import Verdict
+from gaitgate.recognition.evidence import Manner, Verdict
 from gaitgate.recognition.scorers.base import Made, Scorer
 from gaitgate.recognition.scorers.calibration import Calibration, unsteadiness
+from gaitgate.recognition.scorers.crowds import Crowds
 from gaitgate.recognition.scorers.model_file import About, Network, read_model
 from gaitgate.recognition.walking import Strides
 from gaitgate.recognition.windows import Floats
@@ -17,22 +19,38 @@ CHUNK = 128  # windows at a time, so that the working arrays stay in the cache
 GYROSCOPE_ADDS = 0.1  # at most, to a similarity: one whose fault goes unseen cannot admit alone
 LEAST_CLOSENESS = 0.35
 MOST_ROWS = 300  # of an enrolment, that its profile is solved for
-EVENNESS = 0.15  # the ridge of that solution; an endless one would give the plain mean
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """How embeddings are summed up. A file's thresholds hold under those by which they were set."""
+
+    favours_steady: bool = False
+    may_pass_windows: bool = True
+    evenness: float = 0.05  # the ridge of a profile's solution; an endless one would give the mean
+    stretch: float = 0.5  # of a varied enrolment's profile
+
+
+RULES = {  # by the format of the file
+    1: Rules(favours_steady=True, may_pass_windows=False, evenness=0.15, stretch=0.35),
+    2: Rules(evenness=0.15, stretch=0.35),
+    3: Rules(),
+}
 
 
 def unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True) + 1e-12))
 
 
-def _direction(embeddings: Floats) -> Floats:
+def _direction(embeddings: Floats, rules: Rules) -> Floats:
     """The direction that suits every window alike, where a mean would favour the commonest."""
     rows = embeddings[:: len(embeddings) // MOST_ROWS + 1]
     likeness = rows @ rows.T
-    ridge = EVENNESS * np.trace(likeness) * np.eye(len(rows), dtype=np.float32)
+    ridge = rules.evenness * np.trace(likeness) * np.eye(len(rows), dtype=np.float32)
     direction = unit(np.linalg.solve(likeness + ridge, np.sqrt(likeness.diagonal())) @ rows)
     # Nobody comes as close to a varied enrolment as to an even one, so it is scaled up.
     closeness = max(float((unit(rows) @ direction).mean()), LEAST_CLOSENESS)
-    return direction * np.float32(closeness**-0.35)
+    return direction * np.float32(closeness**-rules.stretch)
 
 
 def _mostly_there(gyroscope_size: float | np.floating, plain_size: float | np.floating) -> bool:
@@ -57,13 +75,15 @@ class NetworkScorer(Scorer):
         network: Network,
         calibration: Calibration,
         six_axis_network: Network | None = None,
+        crowds: Floats | None = None,
     ) -> None:
         self.name, self.model, self.width = about.scorer, about.model, about.width
         self.about, self.calibration, self.change = about, calibration, calibration.change
         self._network, self._six_axis_network = network, six_axis_network
         self.gyroscope_width = about.gyroscope_width
-        # A file's thresholds hold under the rules by which they were set.
-        self.favours_steady, self.may_pass_windows = about.format == 1, about.format > 1
+        self.crowds = None if crowds is None else Crowds(crowds, calibration.usual_leaning)
+        self._rules = rules = RULES[about.format]
+        self.favours_steady, self.may_pass_windows = rules.favours_steady, rules.may_pass_windows
         # By model: those that go on judging whoever has not enrolled since they were replaced.
         self.earlier: dict[str, Callable[[], Scorer]] = {}
 
@@ -74,8 +94,9 @@ class NetworkScorer(Scorer):
     def suited_to(self, templates: Iterable[Made]) -> Scorer:
         models = {template.model for template in templates}
         if self.model not in models:
-            for model in models & self.earlier.keys():
-                return self.earlier[model]()
+            for model, load in self.earlier.items():
+                if model in models:
+                    return load()
         return self
 
     def embed(self, strides: Strides) -> Floats:
@@ -89,9 +110,10 @@ class NetworkScorer(Scorer):
 
     def profile(self, embeddings: Floats) -> Floats:
         plain, more = embeddings[:, : self.width], embeddings[:, self.width :]
-        if not _mostly_there(np.linalg.norm(more), np.linalg.norm(plain)):
-            return _direction(plain)
-        return np.concatenate([_direction(plain), _direction(more[more.any(axis=1)])])
+        views = [plain]
+        if _mostly_there(np.linalg.norm(more), np.linalg.norm(plain)):
+            views.append(more[more.any(axis=1)])
+        return np.concatenate([_direction(view, self._rules) for view in views])
 
     def similarities(self, profiles: Floats, summary: Floats) -> Floats:
         """For each profile. The gyroscope counts if both it and the walk have one."""
@@ -107,10 +129,10 @@ class NetworkScorer(Scorer):
         both = self.calibration.gyroscope_gain * (plain + more) / 2
         return np.asarray(np.where(more == 0, plain, np.minimum(both, plain + GYROSCOPE_ADDS)))
 
-    def score(self, profiles: Floats, summary: Floats, seconds: float, steadiness: float) -> float:
-        ratio, ragged = self.calibration.log_ratio, unsteadiness(steadiness)
+    def score(self, profiles: Floats, summary: Floats, manner: Manner) -> float:
+        ratio, ragged = self.calibration.log_ratio, unsteadiness(manner.steadiness)
         likenesses = self.similarities(profiles, summary).tolist()
-        ratios = [ratio(likeness, seconds, ragged) for likeness in likenesses]
+        ratios = [ratio(likeness, manner.seconds, ragged) for likeness in likenesses]
         # The owner walks like one of the templates, so the ratios are averaged: a further
         # template gives a thief no further chance.
         best = float(max(ratios))
@@ -118,5 +140,5 @@ class NetworkScorer(Scorer):
             return best
         return best + math.log(sum(math.exp(other - best) for other in ratios) / len(ratios))
 
-    def decide(self, score: float, seconds: float, steadiness: float, share: float) -> Verdict:
-        return self.calibration.decide(score, seconds, steadiness, share)
+    def decide(self, score: float, manner: Manner, share: float) -> Verdict:
+        return self.calibration.decide(score, manner, share)

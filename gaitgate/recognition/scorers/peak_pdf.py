@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from gaitgate.recognition.evidence import Verdict
+from gaitgate.recognition.evidence import Manner, Verdict
 from gaitgate.recognition.scorers.base import Scorer
 from gaitgate.recognition.walking import Strides
 from gaitgate.recognition.windows import RATE, Floats
@@ -49,14 +49,14 @@ class PeakPdf(Scorer):
             profile[:3] = mean, deviation, shares @ bell / deviation / math.tau**0.5
         return profile
 
-    def score(self, profiles: Floats, summary: Floats, seconds: float, steadiness: float) -> float:
+    def score(self, profiles: Floats, summary: Floats, manner: Manner) -> float:
         """Equation 7, less the threshold. The paper leaves "close" open; here it is 1 deviation."""
         mean, deviation, threshold = profiles[:, :3].T
         close = summary @ (np.abs(_HEIGHTS[:, None] - mean) < deviation)
         return float((close / max(summary.sum(), 1e-9) - threshold).max())
 
-    def decide(self, score: float, seconds: float, steadiness: float, share: float) -> Verdict:
+    def decide(self, score: float, manner: Manner, share: float) -> Verdict:
         """The paper's own threshold, which knows nothing of `share`."""
-        if seconds < LEAST_SECONDS:
+        if manner.seconds < LEAST_SECONDS:
             return Verdict.UNDECIDED
         return Verdict.LEGITIMATE if score > 0 else Verdict.COUNTERFEIT

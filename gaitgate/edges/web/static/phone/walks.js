@@ -12,7 +12,7 @@ const VERDICTS = {
     "warn",
     "walk",
     "Not sure yet",
-    "The gate would have waited, and your PIN would have opened it. Enrolling once more helps.",
+    "The gate would have waited, and your PIN would have opened it. Enrolling once more helps, with the phone in a front trouser pocket.",
   ],
   counterfeit: [
     "bad",

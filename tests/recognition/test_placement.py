@@ -1,0 +1,49 @@
+"""A phone that is not on the thigh. The walks are altered, so these prove only the plumbing."""
+
+from itertools import permutations
+
+import pytest
+from demo_walks import SCORER, admitted, on_the_trunk, send, walk, watching
+
+from gaitgate.evaluation.scoring import enrol
+from gaitgate.recognition.enrolment import Enrolment
+from gaitgate.recognition.evidence import Manner, Verdict
+from gaitgate.recognition.scorers import calibration, load_scorer
+from gaitgate.recognition.trials import analyse, judge
+
+
+@pytest.mark.parametrize("name", ["embedding", "moments", "harmonics"])
+def test_a_score_that_admits_from_a_thigh_does_not_from_the_trunk(name):
+    scorer = load_scorer(name)
+    score = scorer.calibration.admit + 4
+    verdicts = [scorer.decide(score, Manner(10, 0.9, swing), 0.01) for swing in (1.9, 0.6)]
+    assert verdicts == [Verdict.LEGITIMATE, Verdict.UNDECIDED]
+
+
+def test_a_model_that_knows_nothing_of_the_trunk_admits_no_thief_from_it(monkeypatch):
+    scorer = load_scorer("harmonics")
+    scorer.crowds = None
+    templates = {p: [enrol(scorer, [on_the_trunk(walk(f"{p}-first"))])] for p in "abc"}
+    walks = {p: analyse(scorer, on_the_trunk(walk(f"{p}-later", 10))) for p in "abc"}
+
+    def any_thief_gets_in():
+        pairs = permutations("abc", 2)
+        return any(admitted(judge(scorer, templates[p], walks[thief])) for p, thief in pairs)
+
+    assert not any_thief_gets_in()
+    monkeypatch.setattr(calibration, "TRUNK_DOUBT", 0)
+    assert any_thief_gets_in()
+
+
+@pytest.mark.parametrize("walker", "abc")
+def test_it_accuses_nobody_and_says_where_the_phone_belongs(walker):
+    evidence = send(watching(), on_the_trunk(walk(f"{walker}-later", 5, 35)))
+    assert {e.verdict for e in evidence} == {Verdict.UNDECIDED}
+    assert "trouser pocket" in evidence[-1].reason
+
+
+@pytest.mark.parametrize(("carried", "warned"), [(on_the_trunk, True), (lambda walk: walk, False)])
+def test_an_enrolment_warns_of_it(carried, warned):
+    enrolment = Enrolment(SCORER)
+    enrolment.add_recording(carried(walk("a-first")))
+    assert ("trouser pocket" in enrolment.warning()) is warned

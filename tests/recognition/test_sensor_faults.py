@@ -1,0 +1,93 @@
+"""A thief carries the owner's phone, so its faults are in the template and in the walk alike."""
+
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+import pytest
+from demo_walks import SCORER, admitted, in_turn, send, template, walk, watching
+
+from gaitgate.evaluation.scoring import enrol
+from gaitgate.recognition.enrolment import Enrolment
+from gaitgate.recognition.evidence import Verdict
+from gaitgate.recognition.scorers import load_scorer
+from gaitgate.recognition.trials import analyse, judge, judge_last
+
+PAIRS = list(permutations("abc", 2))
+
+
+def averaged(samples, count=7):
+    axes = [np.convolve(axis, np.ones(count) / count, "same") for axis in samples.acc.T]
+    return replace(samples, acc=np.float32(axes).T)
+
+
+FAULTS = {
+    "smoothed": averaged,
+    "repeated": lambda s: replace(s, acc=s.acc[np.arange(len(s)) // 6 * 6]),
+    "dead axis": lambda s: replace(s, acc=s.acc * np.float32([1, 1, 0])),
+    "slow": lambda s: s[np.arange(0, len(s) - 1, 3.5).astype(int)],
+}
+
+
+def thieves_in(scorer, fault):
+    templates = {p: [enrol(scorer, [fault(walk(f"{p}-first"))])] for p in "abc"}
+    walks = {p: analyse(scorer, fault(walk(f"{p}-later"))) for p in "abc"}
+    return sum(bool(admitted(judge(scorer, templates[p], walks[thief]))) for p, thief in PAIRS)
+
+
+@pytest.mark.parametrize("name", ["embedding", "moments", "harmonics"])
+def test_a_fault_that_makes_people_alike_admits_no_thief(name):
+    scorer = load_scorer(name)
+    assert [thieves_in(scorer, fault) for fault in FAULTS.values()] == [0] * len(FAULTS)
+    scorer.crowds = None
+    assert sum(thieves_in(scorer, fault) for fault in FAULTS.values()) >= 2
+
+
+def test_a_confirmed_walk_is_guarded_too():
+    recogniser = watching(catch_replays=False)
+    send(recogniser, FAULTS["dead axis"](walk("a-first", 0, 30)))
+    recogniser.set_templates("phone", [recogniser.walk_template("phone")])
+    evidence = send(recogniser, FAULTS["dead axis"](walk("b-later", 0, 30)))
+    assert not admitted(evidence) and "faulty" in evidence[-1].reason
+
+
+@pytest.mark.parametrize("person", "abc")
+def test_a_mild_one_still_lets_the_owner_in(person):
+    first, later = (averaged(walk(f"{person}-{which}"), 3) for which in ("first", "later"))
+    assert admitted(judge(SCORER, [enrol(SCORER, [first])], analyse(SCORER, later)))
+
+
+@pytest.mark.parametrize("faulty", ["first", "later"])
+def test_a_fault_at_enrolment_alone_or_at_the_gate_alone_accuses_nobody(monkeypatch, faulty):
+    def verdicts():
+        found = set()
+        for owner, walker in PAIRS:
+            walks = {"first": walk(f"{owner}-first"), "later": walk(f"{walker}-later")}
+            walks[faulty] = FAULTS["dead axis"](walks[faulty])
+            templates = [enrol(SCORER, [walks["first"]])]
+            found |= {e.verdict for e in judge(SCORER, templates, analyse(SCORER, walks["later"]))}
+        return found
+
+    assert verdicts() == {Verdict.UNDECIDED}
+    monkeypatch.setattr(SCORER, "crowds", None)
+    assert Verdict.COUNTERFEIT in verdicts()
+
+
+def test_one_faulty_template_among_sound_ones_silences_no_alert():
+    templates = [enrol(SCORER, [FAULTS["dead axis"](walk("a-first"))]), template("a")]
+    evidence = judge(SCORER, templates, analyse(SCORER, walk("b-later")))
+    assert Verdict.COUNTERFEIT in {e.verdict for e in evidence}
+
+
+@pytest.mark.parametrize(("owner", "thief"), PAIRS)
+def test_a_snatch_is_still_noticed(owner, thief):
+    walks = walk(f"{owner}-first"), walk(f"{owner}-later", 5, 35), walk(f"{thief}-later", 10, 18)
+    first, *parts = (averaged(samples, 5) for samples in walks)
+    last = judge_last(SCORER, [enrol(SCORER, [first])], analyse(SCORER, in_turn(*parts)))
+    assert last.seconds < 10 and last.verdict is not Verdict.LEGITIMATE
+
+
+def test_an_enrolment_warns_of_it():
+    enrolment = Enrolment(SCORER)
+    enrolment.add_recording(FAULTS["dead axis"](walk("a-first")))
+    assert "slow, smoothed or faulty" in enrolment.warning()
