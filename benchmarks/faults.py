@@ -54,5 +54,8 @@ FAULTS: dict[str, Callable[[Samples], Samples]] = {
     "dead-z": partial(changed, lambda acc: acc * [1, 1, 0]),
     "x-twice": partial(changed, lambda acc: acc[:, [0, 1, 0]]),
     "noisy": partial(changed, lambda acc: acc + RNG.normal(0, 2, acc.shape)),
+    "hum": lambda walk: replace(
+        walk, acc=walk.acc + np.sin(2 * np.pi * 12 * walk.t)[:, None].astype("f4")
+    ),
     "sideways": partial(sideways, 90),
 }

@@ -18,9 +18,11 @@ THIEVES_IN = 0.009  # at any moment of a minute
 OWNERS_ACCUSED = 0.005
 CHANGES_MISSED = 0.015
 DILUTION = 1.0  # seconds; with it, about as many thieves pass at any length of walk
-RAGGED_DOUBTS = 0, 3, 6, 9  # of which the one that lets most owners in is taken
-STEADINESS_TO_ACCUSE = 0.4
+RAGGED_DOUBTS = 0, 3, 6, 9  # the greatest is taken that costs at most this share of owners:
+DOUBTS_COST = 0.005
 MOST_GYROSCOPE_GAIN = 0.97  # a little more room, since fewer people vouch for it
+UNTRIED_GYROSCOPE_GAIN = 0.8  # of a kept model, if no folder has one
+ENOUGH_PEOPLE = 30  # in all the folders together
 PRIOR = 0.15  # the weight of owners in the fit, which favours the scores near the threshold
 
 
@@ -42,7 +44,8 @@ def calibrate(scorer: NetworkScorer, folders: list[People], report: Report) -> C
     plains = [
         Calibration(slope, half_seconds=0, dilution=DILUTION, ragged_doubt=d) for d in RAGGED_DOUBTS
     ]
-    plain = max(plains, key=lambda plain: _owners_in(brief, long, plain))
+    owners = np.array([_owners_in(brief, long, plain) for plain in plains])
+    plain = plains[np.flatnonzero(owners >= owners.max() - DOUBTS_COST)[-1]]
     pivot = max(_likest_thieves(looks, plain) for looks in long)
     fits = [_regress(brief + long, pivot, half_seconds) for half_seconds in (0.5, 1, 2, 4, 8)]
     found = replace(min(fits, key=lambda fit: fit[0])[1], ragged_doubt=plain.ragged_doubt)
@@ -50,15 +53,12 @@ def calibrate(scorer: NetworkScorer, folders: list[People], report: Report) -> C
     admit = _admitting(best)
     usual = max(float(np.quantile(ratios, 0.9)) for ratios in best)
     deviations = NormalDist().inv_cdf(1 - THIEVES_IN) - NormalDist().inv_cdf(0.9)
-    typical_thief = float(np.median(np.concatenate(strangers)))
-    rise = found.log_ratio(typical_thief, 10, 1) - found.log_ratio(typical_thief, 10, 0)
-    found = replace(found, accuse_rise=rise, accuse_steadiness=STEADINESS_TO_ACCUSE)
     accuse = min(_accusing_ratio(looks, found) for looks in brief)
     found = replace(
         found,
         admit=admit,
         spread=(admit - usual) / deviations,
-        accuse=min(accuse, min(admit - 1, 0) - max(rise * rules.unsteadiness(0), 0)),
+        accuse=min(accuse, admit - 1, 0),
         change=scorer.change,
         usual_leaning=usual_leaning,
     )
@@ -70,8 +70,14 @@ def calibrate(scorer: NetworkScorer, folders: list[People], report: Report) -> C
             for people, without in zip(recorded, long, strict=True)
             if with_gyroscope(people) == people.keys()
         ]
-        found = replace(found, gyroscope_gain=min([*gains, MOST_GYROSCOPE_GAIN]))
+        gain = min(min(gains, default=UNTRIED_GYROSCOPE_GAIN), MOST_GYROSCOPE_GAIN)
+        found = replace(found, gyroscope_gain=gain)
     report(f"{found}")
+    if (count := sum(map(len, folders))) < ENOUGH_PEOPLE:
+        report(
+            f"Warning: {count} people are too few to calibrate on. Far more than 1% of thieves "
+            f"may get in; give {ENOUGH_PEOPLE} or more before this model guards a gate."
+        )
     return found
 
 
@@ -110,8 +116,7 @@ def _regress(folders: list[Looks], pivot: float, half_seconds: float) -> tuple[f
 
 
 def _accusing_ratio(looks: Looks, calibration: Calibration) -> float:
-    able = looks.of_manner(calibration.may_accuse)
+    able = looks.of_manner(rules.may_accuse)
     ends = np.append(looks.starts[1:], len(able)) - 1
-    ratios = looks.ratios(calibration) - calibration.accuse_rise * looks.unsteadiness
-    ratios = np.where(able, ratios, 99)[ends]
+    ratios = np.where(able, looks.ratios(calibration), 99)[ends]
     return float(np.quantile(ratios[looks.own[ends]], OWNERS_ACCUSED))

@@ -55,8 +55,11 @@ def _faults(acc: Floats, rng: np.random.Generator) -> Iterator[Floats]:
     noisy = acc + rng.normal(0, 2, acc.shape).astype(np.float32)
     yield from (noisy, noisy @ _read_at(25), acc.clip(-12, 12))
     yield acc * (rng.random((len(acc), 1, WINDOW)) > 0.05)  # readings of zero
-    for hz in (5, 6.5, 8, 9.5, 11, 14, 18):  # a hum
-        yield acc + 2 * np.sin(2 * np.pi * (hz * GRID + rng.random((len(acc), 3, 1)))).astype("f4")
+    points = np.arange(WINDOW)
+    yield from (acc * (points % every > 0) for every in (5, 7, 10, 14))
+    yield acc.take(points // 10 * 20 + 9 - points, axis=2, mode="clip")  # each batch backwards
+    for hz in np.arange(3.5, 20):  # a hum
+        yield acc + 2 * np.sin(2 * np.pi * (hz * GRID + rng.random((len(acc), 1, 1)))).astype("f4")
     for degrees in (-60, 60, 90):  # a pocket on the side of the thigh
         yield turned(acc, acc, np.full(len(acc), np.radians(degrees), np.float32))
 

@@ -36,11 +36,17 @@ def train(
     """In place of a recipe, the path of a model keeps its weights and sets its thresholds anew."""
     if isinstance(recipe, Path):
         NetworkScorer.load(recipe)  # before a minute is spent on reading
+        if out.exists() and out.samefile(recipe):
+            raise GaitgateError(
+                "--out must be another file than --keep, whose thresholds it would lose."
+            )
     torch.set_num_threads(1)  # sums in another order would give other weights
     folders = [*folders, *minor_folders]
     names = [folder.resolve().name for folder in folders]
     if len(set(names)) < len(names):
-        raise GaitgateError("Two training folders have the same name; rename one.")
+        raise GaitgateError(
+            "Two training folders have the same name; give each once, or rename one."
+        )
     if {f.resolve() for f in folders} & {f.resolve() for f in calibration_folders}:
         raise GaitgateError("Calibration needs people who are not trained on.")
     people: People = {}

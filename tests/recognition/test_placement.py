@@ -20,6 +20,18 @@ def test_a_score_that_admits_from_a_thigh_does_not_from_the_trunk(name):
     assert verdicts == [Verdict.LEGITIMATE, Verdict.UNDECIDED]
 
 
+@pytest.mark.parametrize(
+    ("manner", "verdict"),
+    [
+        (Manner(10, 0.9, 1.9), Verdict.COUNTERFEIT),
+        (Manner(10, 0.7, 1.9), Verdict.UNDECIDED),  # as an owner on stairs
+        (Manner(10, 0.9, 0.6), Verdict.UNDECIDED),
+    ],
+)
+def test_only_a_steady_walk_from_a_thigh_accuses(manner, verdict):
+    assert SCORER.decide(-20, manner, 0.01) is verdict
+
+
 def test_a_model_that_knows_nothing_of_the_trunk_admits_no_thief_from_it(monkeypatch):
     scorer = load_scorer("harmonics")
     scorer.crowds = None

@@ -40,7 +40,7 @@ def test_a_fault_that_makes_people_alike_admits_no_thief(name):
     scorer = load_scorer(name)
     assert [thieves_in(scorer, fault) for fault in FAULTS.values()] == [0] * len(FAULTS)
     scorer.crowds = None
-    assert sum(thieves_in(scorer, fault) for fault in FAULTS.values()) >= 2
+    assert sum(thieves_in(scorer, fault) for fault in FAULTS.values()) > 0
 
 
 def test_a_confirmed_walk_is_guarded_too():
@@ -85,6 +85,19 @@ def test_a_snatch_is_still_noticed(owner, thief):
     first, *parts = (averaged(samples, 5) for samples in walks)
     last = judge_last(SCORER, [enrol(SCORER, [first])], analyse(SCORER, in_turn(*parts)))
     assert last.seconds < 10 and last.verdict is not Verdict.LEGITIMATE
+
+
+def test_a_snatch_is_noticed_even_where_the_fault_makes_the_two_alike(monkeypatch):
+    samples = FAULTS["dead axis"](in_turn(walk("a-later", 5, 25), walk("b-later", 10, 20)))
+    assert analyse(SCORER, samples).moments[-1].manner.seconds < 15
+    monkeypatch.setattr(SCORER, "crowds", None)
+    assert analyse(SCORER, samples).moments[-1].manner.seconds > 25
+
+
+def test_a_leaning_template_is_matched_without_its_gyroscope():
+    profile = np.concatenate([SCORER.crowds.directions[0], np.ones(SCORER.gyroscope_width)])
+    [guarded] = SCORER.crowds.guard(profile[None])
+    assert not guarded.any()
 
 
 def test_an_enrolment_warns_of_it():

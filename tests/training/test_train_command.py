@@ -99,7 +99,8 @@ def test_the_people_of_a_minor_folder_count_a_quarter(train, folders, tmp_path, 
 
 def test_keeping_a_model_keeps_its_templates_and_sets_its_guards_anew(train, tmp_path):
     old = load_scorer("moments")
-    assert train(f"--keep {MODELS}/moments.onnx").exit_code == 0
+    assert "3 people are too few to calibrate on" in train(f"--keep {MODELS}/moments.onnx").stderr
+    assert "another file than --keep" in train(f"--keep {tmp_path}/model.onnx").stderr
     new = load_scorer(str(tmp_path / "model.onnx"))
     first = [read_walk(WALKS / "a-first.csv")]
     assert enrol(new, first) == enrol(old, first)

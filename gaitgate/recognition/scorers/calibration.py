@@ -12,9 +12,10 @@ from gaitgate.recognition.windows import Doubles
 
 SECONDS_TO_ADMIT = 4.5
 SECONDS_TO_ACCUSE = 7.5
+STEADY = 0.75  # stairs and crowds make an owner look like someone else, so they accuse nobody
 LEAST_STEADINESS = 0.6  # a walk that is still more ragged gets no further allowance
 # Away from the thigh, people look alike. A walk must score more, the less its swing is a thigh's.
-THIGH_SWING = 1.2
+THIGH_SWING = LEAST_SWING + 0.1  # so that the doubt is felt by the time it is given as a reason
 TRUNK_DOUBT = 12.0
 
 Number = TypeVar("Number", float, Doubles)
@@ -34,8 +35,6 @@ class Calibration:
     spread: float = 1.0  # of thieves' best ratios, which moves `admit` for other shares
     ragged_doubt: float = 0.0  # people also look alike as they hurry downstairs
     accuse: float = -math.inf
-    accuse_rise: float = 0.0  # with unsteadiness, since the allowance lifts thieves too
-    accuse_steadiness: float = 0.75  # a more ragged walk accuses nobody
     change: float = -1.0  # the latest strides are another gait if less like the earlier ones
     usual_leaning: float = 1.0  # of sound phones' templates, into the model's crowds
     gyroscope_gain: float = 1.0  # under 1, if thieves are more often like the owner with it
@@ -58,15 +57,14 @@ class Calibration:
             shift *= max(1 - self.allowance * unsteadiness(steadiness) / self.slope, 0)
         if score >= self.admit + shift + self.doubt(manner):
             return Verdict.LEGITIMATE if seconds >= SECONDS_TO_ADMIT else Verdict.UNDECIDED
-        unlike = score <= self.accuse + self.accuse_rise * unsteadiness(steadiness)
-        return Verdict.COUNTERFEIT if unlike and self.may_accuse(manner) else Verdict.UNDECIDED
+        if score <= self.accuse and may_accuse(manner):
+            return Verdict.COUNTERFEIT
+        return Verdict.UNDECIDED
 
-    def may_accuse(self, manner: Manner) -> bool:
-        return (
-            manner.seconds >= SECONDS_TO_ACCUSE
-            and manner.steadiness >= self.accuse_steadiness
-            and manner.swing >= LEAST_SWING
-        )
+
+def may_accuse(manner: Manner) -> bool:
+    seconds, steadiness, swing = manner
+    return seconds >= SECONDS_TO_ACCUSE and steadiness >= STEADY and swing >= LEAST_SWING
 
 
 def unsteadiness(steadiness: float) -> float:

@@ -14,7 +14,7 @@ from gaitgate.recognition.windows import Floats
 RAMP = 0.07  # of leaning beyond the usual, over which the crowds come to be taken out in full
 ROUNDS = 4  # crowds taken out of a template, the nearest first
 UNFIT = 0.36  # a leaning that hardly any sound phone reaches in a trouser pocket
-HOPELESS = 0.14  # beyond that. A fault so strong has sides that no known crowd shows, so none pass
+HOPELESS = 0.06  # beyond that. A fault so strong has sides that no known crowd shows, so none pass
 SHARED = 1.5  # two walks that lean by x have about this times x² of likeness from that alone
 
 

@@ -15,7 +15,7 @@ from gaitgate.recognition.scorers.model_file import About, Network, read_model
 from gaitgate.recognition.walking import Strides
 from gaitgate.recognition.windows import Floats
 
-CHUNK = 128  # windows at a time, so that the working arrays stay in the cache
+CHUNK = 64  # windows at a time, so that the working arrays stay in the cache
 GYROSCOPE_ADDS = 0.1  # at most, to a similarity: one whose fault goes unseen cannot admit alone
 LEAST_CLOSENESS = 0.35
 MOST_ROWS = 300  # of an enrolment, that its profile is solved for

@@ -12,7 +12,7 @@ const VERDICTS = {
     "warn",
     "walk",
     "Not sure yet",
-    "The gate would have waited, and your PIN would have opened it. Enrolling once more helps, with the phone in a front trouser pocket.",
+    "The gate would have waited, and your PIN would have opened it. Enrolling once more helps.",
   ],
   counterfeit: [
     "bad",
@@ -92,7 +92,7 @@ export async function enrol(authorise) {
   });
   if (last)
     await result(
-      "good",
+      last.advice ? "warn" : "good",
       "check",
       "Your walk is enrolled",
       `It was learnt from ${Math.round(last.walked_s)} seconds of walking. ${last.advice}`,
@@ -107,5 +107,7 @@ export async function testWalk(authorise) {
     "You see what a gate would have decided. Nothing opens.",
   ];
   const last = await guide("Take a test walk", steps, authorise, { purpose: "test" });
-  if (last) await result(...VERDICTS[last.verdict]);
+  if (!last) return;
+  const [tone, picture, title, text] = VERDICTS[last.verdict];
+  await result(tone, picture, title, `${text} (${last.advice})`);
 }
