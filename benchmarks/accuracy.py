@@ -121,7 +121,7 @@ def second_day(scorer: Scorer, people: People) -> Shares:
 
 
 def halves(scorer: Scorer, people: People) -> Shares:
-    firsts = [sessions[0][0] for sessions in people.values()]
+    firsts = [sessions[0][0] for sessions in without_gyroscope(people).values()]
     walks = [scorer.embed(find_strides(stack(cut(walk)))[1]) for walk in firsts]
     apart = [walk[::4] for walk in walks]  # so that no probe overlaps an enrolled window
     for windows in (1, 3):

@@ -75,9 +75,8 @@ def enrol(
     template = enrolment.template()
     number = templates.add_template(store, actor, resident, template, label=label)
     click.echo(f"Enrolled {resident}: template {number}, from {progress.seconds:.0f} s of walking.")
-    for notice in filter(
-        None, (enrolment.warning(), templates.unused_notice(store, resident, scorer))
-    ):
+    notices = enrolment.warning(template), templates.unused_notice(store, resident, scorer)
+    for notice in filter(None, notices):
         click.echo(notice)
 
 

@@ -77,13 +77,11 @@ class Enrolment:
             advice += ", steadily, with the phone in a trouser pocket (m/s², gravity included)"
         return Progress(seconds, WANTED_SECONDS, seconds >= USABLE_SECONDS, missing <= 0, advice)
 
-    def warning(self) -> str:
-        """Why the template will serve poorly, if it will."""
-        if not self.progress().usable:
-            return ""
+    def warning(self, template: Template) -> str:
+        """Why this enrolment's template will serve poorly, if it will."""
         if fmean(self._swings) < LEAST_SWING:
             return POCKET_WARNING
-        crowds, [profile] = self._scorer.crowds, self._scorer.read([self.template()])
+        crowds, [profile] = self._scorer.crowds, self._scorer.read([template])
         return SENSOR_WARNING if crowds and crowds.unfit(profile) else ""
 
     def template(self) -> Template:

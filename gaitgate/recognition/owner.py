@@ -1,5 +1,7 @@
 """Compares a walk with a phone's templates, and says why the verdict is what it is."""
 
+from functools import cached_property
+
 from gaitgate.recognition.evidence import Evidence, Manner, Template, Verdict
 from gaitgate.recognition.scorers.base import Scorer
 from gaitgate.recognition.walking import LEAST_SWING
@@ -20,14 +22,21 @@ UNFIT = "the phone's motion seems slow, smoothed or faulty"
 class Owner:
     """A phone's templates, ready to be compared with its walks."""
 
-    __slots__ = ("_enrolled", "_guarded", "_profiles", "_scorer", "_unfit")
-
     def __init__(self, scorer: Scorer, templates: list[Template]) -> None:
         self._scorer = scorer
         self._profiles = scorer.read(templates)
-        self._guarded = scorer.crowds.guard(self._profiles) if scorer.crowds else None
-        self._unfit = scorer.crowds is not None and all(map(scorer.crowds.unfit, self._profiles))
         self._enrolled = bool(templates)
+
+    # Most phones never come near a verdict, so these two wait until one does.
+    @cached_property
+    def _guarded(self) -> Floats | None:
+        crowds = self._scorer.crowds
+        return crowds.guard(self._profiles) if crowds else None
+
+    @cached_property
+    def _unfit(self) -> bool:
+        crowds = self._scorer.crowds
+        return crowds is not None and all(map(crowds.unfit, self._profiles))
 
     def judge(self, phone: str, moment: Moment, thief_share: float) -> Evidence:
         score, verdict, reason = None, Verdict.UNDECIDED, moment.idle

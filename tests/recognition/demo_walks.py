@@ -1,6 +1,7 @@
 """The demo's three walkers, whom the shipped models were not trained on."""
 
 from functools import cache
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,12 @@ from gaitgate.recognition.evidence import Evidence, Template, Verdict
 from gaitgate.recognition.recogniser import Recogniser
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers import load_scorer
+from gaitgate.recognition.trials import analyse, judge
 from gaitgate.recognition.walking import cadence
 
 WALKS = Path(__file__).parents[2] / "simulator" / "walks"
 SCORER = load_scorer("embedding")
+PAIRS = list(permutations("abc", 2))
 
 
 def walk(name: str, start: float = 0, end: float = 99) -> Samples:
@@ -78,3 +81,10 @@ def last_score(samples: Samples) -> float:
 
 def admitted(evidence: list[Evidence]) -> list[float]:
     return [second.at for second in evidence if second.verdict is Verdict.LEGITIMATE]
+
+
+def thieves_in(scorer, altered, start: float = 0) -> int:
+    """Of all pairs, when every recording is altered alike."""
+    templates = {p: [enrol(scorer, [altered(walk(f"{p}-first"))])] for p in "abc"}
+    walks = {p: analyse(scorer, altered(walk(f"{p}-later", start))) for p in "abc"}
+    return sum(bool(admitted(judge(scorer, templates[p], walks[thief]))) for p, thief in PAIRS)

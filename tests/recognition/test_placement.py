@@ -1,15 +1,11 @@
 """A phone that is not on the thigh. The walks are altered, so these prove only the plumbing."""
 
-from itertools import permutations
-
 import pytest
-from demo_walks import SCORER, admitted, on_the_trunk, send, walk, watching
+from demo_walks import SCORER, on_the_trunk, send, thieves_in, walk, watching
 
-from gaitgate.evaluation.scoring import enrol
 from gaitgate.recognition.enrolment import Enrolment
 from gaitgate.recognition.evidence import Manner, Verdict
 from gaitgate.recognition.scorers import calibration, load_scorer
-from gaitgate.recognition.trials import analyse, judge
 
 
 @pytest.mark.parametrize("name", ["embedding", "moments", "harmonics"])
@@ -35,16 +31,9 @@ def test_only_a_steady_walk_from_a_thigh_accuses(manner, verdict):
 def test_a_model_that_knows_nothing_of_the_trunk_admits_no_thief_from_it(monkeypatch):
     scorer = load_scorer("harmonics")
     scorer.crowds = None
-    templates = {p: [enrol(scorer, [on_the_trunk(walk(f"{p}-first"))])] for p in "abc"}
-    walks = {p: analyse(scorer, on_the_trunk(walk(f"{p}-later", 10))) for p in "abc"}
-
-    def any_thief_gets_in():
-        pairs = permutations("abc", 2)
-        return any(admitted(judge(scorer, templates[p], walks[thief])) for p, thief in pairs)
-
-    assert not any_thief_gets_in()
+    assert not thieves_in(scorer, on_the_trunk, 10)
     monkeypatch.setattr(calibration, "TRUNK_DOUBT", 0)
-    assert any_thief_gets_in()
+    assert thieves_in(scorer, on_the_trunk, 10)
 
 
 @pytest.mark.parametrize("walker", "abc")
@@ -58,4 +47,4 @@ def test_it_accuses_nobody_and_says_where_the_phone_belongs(walker):
 def test_an_enrolment_warns_of_it(carried, warned):
     enrolment = Enrolment(SCORER)
     enrolment.add_recording(carried(walk("a-first")))
-    assert ("trouser pocket" in enrolment.warning()) is warned
+    assert ("trouser pocket" in enrolment.warning(enrolment.template())) is warned

@@ -1,11 +1,11 @@
 import subprocess
 import sys
 from dataclasses import replace
-from itertools import permutations
 
 import numpy as np
 import pytest
 from demo_walks import (
+    PAIRS,
     SCORER,
     admitted,
     in_turn,
@@ -27,8 +27,6 @@ from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers import load_scorer
 from gaitgate.recognition.trials import analyse, judge, judge_last
 from gaitgate.recognition.walking import cadence
-
-PAIRS = list(permutations("abc", 2))
 
 
 @pytest.mark.parametrize("person", "abc")
@@ -244,6 +242,7 @@ def test_a_ragged_walk_needs_about_the_likeness_of_a_steady_one(share):
                 return likeness
         raise AssertionError
 
+    assert least_likeness(0.5) > least_likeness(1.0) - 0.02
     assert least_likeness(0.6) > least_likeness(1.0) - 0.02
     assert least_likeness(0.3) > least_likeness(0.6) + 0.05
 

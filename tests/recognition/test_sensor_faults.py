@@ -1,19 +1,16 @@
 """A thief carries the owner's phone, so its faults are in the template and in the walk alike."""
 
 from dataclasses import replace
-from itertools import permutations
 
 import numpy as np
 import pytest
-from demo_walks import SCORER, admitted, in_turn, send, template, walk, watching
+from demo_walks import PAIRS, SCORER, admitted, in_turn, send, template, thieves_in, walk, watching
 
 from gaitgate.evaluation.scoring import enrol
 from gaitgate.recognition.enrolment import Enrolment
 from gaitgate.recognition.evidence import Verdict
 from gaitgate.recognition.scorers import load_scorer
 from gaitgate.recognition.trials import analyse, judge, judge_last
-
-PAIRS = list(permutations("abc", 2))
 
 
 def averaged(samples, count=7):
@@ -27,12 +24,6 @@ FAULTS = {
     "dead axis": lambda s: replace(s, acc=s.acc * np.float32([1, 1, 0])),
     "slow": lambda s: s[np.arange(0, len(s) - 1, 3.5).astype(int)],
 }
-
-
-def thieves_in(scorer, fault):
-    templates = {p: [enrol(scorer, [fault(walk(f"{p}-first"))])] for p in "abc"}
-    walks = {p: analyse(scorer, fault(walk(f"{p}-later"))) for p in "abc"}
-    return sum(bool(admitted(judge(scorer, templates[p], walks[thief]))) for p, thief in PAIRS)
 
 
 @pytest.mark.parametrize("name", ["embedding", "moments", "harmonics"])
@@ -103,4 +94,4 @@ def test_a_leaning_template_is_matched_without_its_gyroscope():
 def test_an_enrolment_warns_of_it():
     enrolment = Enrolment(SCORER)
     enrolment.add_recording(FAULTS["dead axis"](walk("a-first")))
-    assert "slow, smoothed or faulty" in enrolment.warning()
+    assert "slow, smoothed or faulty" in enrolment.warning(enrolment.template())

@@ -79,7 +79,7 @@ async def add_motion(request: web.Request) -> web.Response:
             name, template = holder.resident, walk.enrolment.template()
             await site.run(templates.add_template, name, name, template, label=walk.label)
             notice = await site.run(templates.unused_notice, name, site.reception.scorer)
-            step = replace(step, advice=f"{walk.enrolment.warning()} {notice}".strip())
+            step = replace(step, advice=f"{walk.enrolment.warning(template)} {notice}".strip())
         else:
             await site.run(pairings.note, holder, f"took a test walk: {step.advice}")
         walks.pop(holder)
