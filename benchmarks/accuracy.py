@@ -59,12 +59,12 @@ def over_time(scorer: Scorer, people: People) -> Shares:
         for walk in pieces(sessions[1:], 60) or pieces(sessions[1:], 30):
             analysis = analyse(scorer, walk)
             for name, template in templates.items():
-                times = [
-                    e.at - walk.t[0] for e in judge(scorer, [template], analysis) if admitted(e)
-                ]
+                evidence = judge(scorer, [template], analysis)
+                times = [e.at - walk.t[0] for e in evidence if admitted(e)]
+                who = "owner" if name == walker else "thief"
+                yield f"{who} ever accused", any(e.verdict is Verdict.COUNTERFEIT for e in evidence)
                 for seconds in (5, 10, 30, 60):
                     if walk.t[-1] - walk.t[0] > seconds - 1:
-                        who = "owner" if name == walker else "thief"
                         yield f"{who} in by {seconds:2} s", min(times, default=99) <= seconds
 
 

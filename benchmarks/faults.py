@@ -37,6 +37,35 @@ def changed(change: Callable[[np.ndarray], np.ndarray], walk: Samples) -> Sample
     return replace(walk, acc=change(walk.acc).astype("f4"))
 
 
+def filtered(response: Callable[[np.ndarray], np.ndarray], walk: Samples) -> Samples:
+    """`response` is given a column of imaginary frequencies in Hz. Gravity is left as it is."""
+    walk = read_at(50, walk)
+    spectra = np.fft.rfft(walk.acc, axis=0)
+    spectra[1:] *= response(1j * np.fft.rfftfreq(len(walk), 1 / 50)[1:, None])
+    return replace(walk, acc=np.fft.irfft(spectra, len(walk), axis=0).astype("f4"))
+
+
+def on_a_spring(hz: np.ndarray) -> np.ndarray:
+    """A bag that swings at about 1 Hz, and bounces on its strap at 4 Hz."""
+    ratio = hz / [0.9, 4, 1.3]
+    return (1 + 0.5 * ratio) / (1 + 0.5 * ratio + ratio**2)
+
+
+def bunched(count: int, walk: Samples) -> Samples:
+    """Stamped as each batch is handed over, instead of as each reading is taken."""
+    walk = read_at(50, walk)
+    return replace(walk, t=walk.t - np.arange(len(walk)) % count * 0.019)
+
+
+def humming(hz: float, walk: Samples) -> Samples:
+    return replace(walk, acc=walk.acc + np.sin(2 * np.pi * hz * walk.t)[:, None].astype("f4"))
+
+
+def with_zeros(every: int, walk: Samples) -> Samples:
+    walk = read_at(50, walk)
+    return replace(walk, acc=walk.acc * (np.arange(len(walk)) % every > 0)[:, None])
+
+
 def sideways(degrees: float, walk: Samples) -> Samples:
     acc = walk.acc.T[None]
     return Samples(walk.t, turned(acc, acc, np.radians([degrees], dtype="f4"))[0].T)
@@ -54,8 +83,15 @@ FAULTS: dict[str, Callable[[Samples], Samples]] = {
     "dead-z": partial(changed, lambda acc: acc * [1, 1, 0]),
     "x-twice": partial(changed, lambda acc: acc[:, [0, 1, 0]]),
     "noisy": partial(changed, lambda acc: acc + RNG.normal(0, 2, acc.shape)),
-    "hum": lambda walk: replace(
-        walk, acc=walk.acc + np.sin(2 * np.pi * 12 * walk.t)[:, None].astype("f4")
-    ),
+    "hum": partial(humming, 12),
+    "low-hum": partial(humming, 4),
+    "zeros": partial(with_zeros, 7),
+    "double-z": partial(changed, lambda acc: acc * [1, 1, 2]),
+    "late-z": partial(filtered, lambda hz: np.exp(-2 * np.pi * hz * [0, 0, 0.06])),
+    "low-pass": partial(filtered, lambda hz: 1 / (1 + 0.14 * hz + (hz / 10) ** 2)),
+    "high-pass": partial(filtered, lambda hz: hz / (hz + 0.8)),
+    "bunched": partial(bunched, 10),
+    "slower": lambda walk: replace(walk, t=walk.t * 1.3),
+    "bag": partial(filtered, on_a_spring),
     "sideways": partial(sideways, 90),
 }

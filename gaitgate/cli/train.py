@@ -114,8 +114,13 @@ def train(
         raise GaitgateError("Training needs an extra: pip install '.[train]'.")
     from gaitgate.training import run
 
-    recipe = keep or Recipe(size=size or usual_size, loss=loss or usual_loss, **options)
-    run.train(folders, minor, calibrate, leave_out, recipe, out, partial(click.echo, err=True))
+    sources = run.Sources(folders, minor, calibrate, leave_out)
+    report = partial(click.echo, err=True)
+    if keep:
+        run.keep(sources, keep, out, report)
+    else:
+        recipe = Recipe(size=size or usual_size, loss=loss or usual_loss, **options)
+        run.train(sources, recipe, out, report)
 
 
 COMMANDS = [train]

@@ -75,9 +75,12 @@ class Owner:
         pocketless = manner.swing < LEAST_SWING and manner.seconds > UNDER_WAY
         if verdict is Verdict.UNDECIDED and pocketless:
             return verdict, NO_POCKET
+        if first is Verdict.UNDECIDED or scorer.crowds is None:
+            return verdict, None
         # Through a faulty sensor the owner seems a stranger, unless the fault is on both sides.
-        if first is not Verdict.UNDECIDED and (
-            self._unfit or (scorer.crowds and scorer.crowds.unfit(summary))
-        ):
+        if self._unfit or scorer.crowds.unfit(summary):
             return Verdict.UNDECIDED, UNFIT
+        if verdict is Verdict.COUNTERFEIT:
+            excused = scorer.decide(score + scorer.crowds.excuse(summary), manner, share)
+            verdict = verdict if excused is verdict else Verdict.UNDECIDED
         return verdict, None

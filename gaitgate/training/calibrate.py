@@ -1,16 +1,16 @@
 """Fits the few scalars that turn a model's similarities into ratios and verdicts."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
 
-from gaitgate.recognition.scorers import calibration as rules
 from gaitgate.recognition.scorers.calibration import Calibration
 from gaitgate.recognition.scorers.network import NetworkScorer
-from gaitgate.recognition.windows import Doubles
+from gaitgate.recognition.windows import Doubles, Floats
 from gaitgate.training.corpus import People, with_gyroscope, without_gyroscope
-from gaitgate.training.looks import Looks, enrol_everyone, look
+from gaitgate.training.looks import Enrolled, Looks, look
 from gaitgate.training.recipe import Report
 
 # Each holds in every folder, and lies under the promised 1% to leave room for other people.
@@ -27,19 +27,21 @@ PRIOR = 0.15  # the weight of owners in the fit, which favours the scores near t
 
 
 def calibrate(scorer: NetworkScorer, folders: list[People], report: Report) -> Calibration:
-    recorded, folders = folders, [without_gyroscope(people) for people in folders]
-    usual_leaning = 1.0
-    if crowds := scorer.crowds:
-        leanings = [
-            list(map(crowds.leaning, enrol_everyone(scorer, people)[1])) for people in folders
-        ]
-        usual_leaning = max(float(np.median(found)) for found in leanings)
+    enrolled = [Enrolled.of(scorer, without_gyroscope(people)) for people in folders]
+
+    def usual(measure: Callable[[Floats], float]) -> float:
+        return max(float(np.median(list(map(measure, some.profiles)))) for some in enrolled)
+
+    usual_leaning = usual_likeness = 1.0
+    if (crowds := scorer.crowds) and crowds.forecast:
+        usual_leaning = usual(crowds.leaning)
+        usual_likeness = crowds.forecast.usual = usual(crowds.forecast.likeness)
         scorer.crowds = replace(crowds, usual=usual_leaning)
-    brief = [look(scorer, people, 10) for people in folders]
+    brief = [look(scorer, some, 10) for some in enrolled]
     # Two people in one walk are told apart as a thief's few seconds are from an enrolment.
     strangers = [looks.similarity[~looks.own & (looks.seconds < 6)] for looks in brief]
     scorer.change = max(float(np.quantile(found, 1 - CHANGES_MISSED)) for found in strangers)
-    long = [look(scorer, people, 60) for people in folders]
+    long = [look(scorer, some, 60) for some in enrolled]
     slope = max(_regress(brief + long, 1, 1)[1].slope, 1)  # roughly, to weigh the doubts by
     plains = [
         Calibration(slope, half_seconds=0, dilution=DILUTION, ragged_doubt=d) for d in RAGGED_DOUBTS
@@ -51,23 +53,25 @@ def calibrate(scorer: NetworkScorer, folders: list[People], report: Report) -> C
     found = replace(min(fits, key=lambda fit: fit[0])[1], ragged_doubt=plain.ragged_doubt)
     best = [looks.best_of_thieves(found) for looks in long]
     admit = _admitting(best)
-    usual = max(float(np.quantile(ratios, 0.9)) for ratios in best)
+    ordinary = max(float(np.quantile(ratios, 0.9)) for ratios in best)
     deviations = NormalDist().inv_cdf(1 - THIEVES_IN) - NormalDist().inv_cdf(0.9)
     accuse = min(_accusing_ratio(looks, found) for looks in brief)
     found = replace(
         found,
         admit=admit,
-        spread=(admit - usual) / deviations,
+        spread=(admit - ordinary) / deviations,
         accuse=min(accuse, admit - 1, 0),
         change=scorer.change,
         usual_leaning=usual_leaning,
+        usual_likeness=usual_likeness,
     )
     if scorer.gyroscope_width:
         # Few folders have one, so it may only keep thieves out as well as they are kept out there
         # without it. That leaves it the margin that harder folders have forced on the rest.
         gains = [
-            _likest_thieves(without, plain) / _likest_thieves(look(scorer, people, 60), plain)
-            for people, without in zip(recorded, long, strict=True)
+            _likest_thieves(without, plain)
+            / _likest_thieves(look(scorer, Enrolled.of(scorer, people), 60), plain)
+            for people, without in zip(folders, long, strict=True)
             if with_gyroscope(people) == people.keys()
         ]
         gain = min(min(gains, default=UNTRIED_GYROSCOPE_GAIN), MOST_GYROSCOPE_GAIN)
@@ -116,7 +120,6 @@ def _regress(folders: list[Looks], pivot: float, half_seconds: float) -> tuple[f
 
 
 def _accusing_ratio(looks: Looks, calibration: Calibration) -> float:
-    able = looks.of_manner(rules.may_accuse)
-    ends = np.append(looks.starts[1:], len(able)) - 1
-    ratios = np.where(able, looks.ratios(calibration), 99)[ends]
+    ends = np.append(looks.starts[1:], len(looks.own)) - 1
+    ratios = np.minimum(looks.ratios(calibration)[ends] + looks.excuses, 99)
     return float(np.quantile(ratios[looks.own[ends]], OWNERS_ACCUSED))

@@ -102,12 +102,26 @@ class Corpus:
             np.repeat(copies, sizes),
         )
 
-    def draw(self, people: Indices, windows: int, rng: np.random.Generator) -> Strides:
+    def draw(
+        self, people: Indices, windows: int, rng: np.random.Generator, reach: int = NEARBY
+    ) -> Strides:
         """For each of `people` in turn, `windows` windows from one moment of one recording."""
         anchor = rng.integers(*_span(self.person, people))
         first, end = _span(self.recording, self.recording[anchor])
-        rows = anchor + rng.integers(-NEARBY, NEARBY + 1, (windows, len(people)))
+        rows = anchor + rng.integers(-reach, reach + 1, (windows, len(people)))
         return self.strides[rows.clip(first, end - 1).T.ravel()]
+
+    def groups(self) -> list[Indices]:
+        """The people who count in full, and then those of each minor folder."""
+        folders = np.array([name.partition("/")[0] for name in self.names])
+        major = self.weights == self.weights.max()
+        minors = [folders == name for name in np.unique(folders[~major])]
+        return [np.flatnonzero(group) for group in (major, *minors)]
+
+    def without_copies(self) -> "Corpus":
+        rows = np.flatnonzero(~self.copied)
+        columns = self.strides[rows], self.person[rows], self.recording[rows], self.copied[rows]
+        return Corpus(self.names, self.weights, *columns)
 
     def as_recorded(self, person: int) -> Strides:
         return self.strides[np.flatnonzero((self.person == person) & ~self.copied)]

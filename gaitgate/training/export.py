@@ -81,11 +81,14 @@ def _halved(model: onnx.ModelProto) -> onnx.ModelProto:
     return model
 
 
-def annotate(path: Path, **notes: About | Recipe | Calibration | str) -> None:
+def annotate(path: Path, **notes: About | Recipe | Calibration | Floats | str) -> None:
     model = onnx.load_from_string(path.read_bytes())
     known = {note.key: note.value for note in model.metadata_props}
     for key, note in notes.items():
-        known[key] = note if isinstance(note, str) else json.dumps(asdict(note))
+        if isinstance(note, np.ndarray):
+            known[key] = b64encode(note.astype("<f2").tobytes()).decode()
+        else:
+            known[key] = note if isinstance(note, str) else json.dumps(asdict(note))
     known.pop("checksum", None)
     # The last note is the last thing in the file, so it can vouch for all that comes before.
     onnx.helper.set_model_props(model, known | {"checksum": "0" * CHECKSUM_BYTES})

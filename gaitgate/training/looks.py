@@ -34,6 +34,7 @@ class Looks:
     guarded: Doubles  # the lower of that and the similarity without the crowds, which admits
     own: NDArray[np.bool_]
     starts: Indices  # of each walk's run of looks at one enrolment
+    excuses: Doubles  # how far each run's last look must score below `accuse`
 
     def of_manner(self, measure: Callable[[Manner], float]) -> Doubles:
         return np.array([measure(manner) for manner in self.manners], float)[self.manner]
@@ -60,25 +61,34 @@ class Looks:
         return np.asarray(best[~self.own[self.starts]])
 
 
-def enrol_everyone(scorer: NetworkScorer, people: People) -> tuple[list[tuple[str, int]], Floats]:
-    """Everyone enrols twice, on their first session and on their last."""
-    enrolled, templates = [], []
-    for name, sessions in people.items():
-        for session in sorted({0, len(sessions) - 1}) if len(sessions) > 1 else ():
-            with suppress(GaitgateError):
-                templates.append(enrol(scorer, first_minute(sessions[session])))
-                enrolled.append((name, session))
-    if not templates:
-        raise GaitgateError(TOO_FEW)
-    return enrolled, scorer.read(templates)
+@dataclass(frozen=True, slots=True)
+class Enrolled:
+    """Everyone in a folder enrols twice, on their first session and on their last."""
+
+    people: People
+    sessions: list[tuple[str, int]]  # for each profile
+    profiles: Floats
+
+    @classmethod
+    def of(cls, scorer: NetworkScorer, people: People) -> "Enrolled":
+        enrolled, templates = [], []
+        for name, sessions in people.items():
+            for session in (0, len(sessions) - 1) if len(sessions) > 1 else ():
+                with suppress(GaitgateError):
+                    templates.append(enrol(scorer, first_minute(sessions[session])))
+                    enrolled.append((name, session))
+        if not templates:
+            raise GaitgateError(TOO_FEW)
+        return cls(people, enrolled, scorer.read(templates))
 
 
-def look(scorer: NetworkScorer, people: People, seconds: int) -> Looks:
-    enrolled, profiles = enrol_everyone(scorer, people)
-    guarded = scorer.crowds.guard(profiles) if scorer.crowds else None
+def look(scorer: NetworkScorer, enrolled: Enrolled, seconds: int) -> Looks:
+    profiles, crowds = enrolled.profiles, scorer.crowds
+    guarded = crowds.guard(profiles) if crowds else None
     both = np.vstack([profiles, profiles if guarded is None else guarded])
-    manners, runs = list[Manner](), []
-    for name, sessions in people.items():
+    unfit = np.array([bool(crowds and crowds.unfit(profile)) for profile in profiles])
+    manners, runs, excuses = list[Manner](), [], []
+    for name, sessions in enrolled.people.items():
         walks = [(n, piece) for n, s in enumerate(sessions) for piece in _pieces(s, seconds)]
         for session, walk in walks[:: len(walks) // MOST_WALKS + 1]:
             moments = [moment for moment in analyse(scorer, walk).moments if not moment.idle]
@@ -89,17 +99,22 @@ def look(scorer: NetworkScorer, people: People, seconds: int) -> Looks:
             summaries = [m.summary for m in moments if m.summary is not None]
             similarities = np.transpose([scorer.similarities(both, s) for s in summaries])
             pairs = np.stack(np.split(similarities, 2), axis=1)
+            tried = [n for n, used in enumerate(enrolled.sessions) if used != (name, session)]
             runs += [
-                np.vstack([rows, pair, np.full(len(moments), owner == name)])
-                for (owner, of), pair in zip(enrolled, pairs, strict=True)
-                if (owner, of) != (name, session)
+                np.vstack([rows, pairs[n], np.full(len(moments), enrolled.sessions[n][0] == name)])
+                for n in tried
             ]
+            excuse = rules.excuse(moments[-1].manner)
+            if crowds:
+                excuse += np.inf if crowds.unfit(summaries[-1]) else crowds.excuse(summaries[-1])
+            excuses.append(np.where(unfit[tried], np.inf, excuse))
     if {bool(run[-1, 0]) for run in runs} != {True, False}:
         raise GaitgateError(TOO_FEW)
     manner, similarity, other, own = np.hstack(runs)
     starts = np.cumsum([0] + [run.shape[1] for run in runs[:-1]])
     least = np.minimum(similarity, other)
-    return Looks(manners, manner.astype(np.intp), similarity, least, own > 0, starts)
+    looks = manner.astype(np.intp), similarity, least, own > 0
+    return Looks(manners, *looks, starts, np.concatenate(excuses))
 
 
 def _pieces(walks: list[Samples], seconds: int) -> Iterator[Samples]:

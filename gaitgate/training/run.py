@@ -1,9 +1,9 @@
 """From folders of recordings to a calibrated model file."""
 
 import shutil
-from base64 import b64encode
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,62 +18,84 @@ from gaitgate.training.calibrate import calibrate
 from gaitgate.training.corpus import Corpus, People, read_people
 from gaitgate.training.export import annotate, export
 from gaitgate.training.fitting import fit
+from gaitgate.training.forecast import fit_forecast
 from gaitgate.training.networks import Network
 from gaitgate.training.recipe import Recipe, Report
 
 SET_ASIDE = 0.15  # of the people, to be watched when there is one fold
 
 
-def train(
-    folders: Sequence[Path],
-    minor_folders: Sequence[Path],
-    calibration_folders: Sequence[Path],
-    leave_out: Sequence[str],
-    recipe: Recipe | Path,
-    out: Path,
-    report: Report,
-) -> None:
-    """In place of a recipe, the path of a model keeps its weights and sets its thresholds anew."""
-    if isinstance(recipe, Path):
-        NetworkScorer.load(recipe)  # before a minute is spent on reading
-        if out.exists() and out.samefile(recipe):
+@dataclass(frozen=True, slots=True)
+class Sources:
+    folders: Sequence[Path]
+    minor: Sequence[Path]
+    calibration: Sequence[Path]
+    leave_out: Sequence[str]
+
+    def read(self, report: Report) -> tuple[People, set[str], list[People]]:
+        """Those to train on, the minor ones among them, and each folder of strangers."""
+        folders = [*self.folders, *self.minor]
+        names = [folder.resolve().name for folder in folders]
+        if len(set(names)) < len(names):
             raise GaitgateError(
-                "--out must be another file than --keep, whose thresholds it would lose."
+                "Two training folders have the same name; give each once, or rename one."
             )
-    torch.set_num_threads(1)  # sums in another order would give other weights
-    folders = [*folders, *minor_folders]
-    names = [folder.resolve().name for folder in folders]
-    if len(set(names)) < len(names):
+        if {f.resolve() for f in folders} & {f.resolve() for f in self.calibration}:
+            raise GaitgateError("Calibration needs people who are not trained on.")
+        people: People = {}
+        minor: set[str] = set()
+        for folder in folders:
+            people |= (found := read_people(folder, report))
+            minor.update(found if folder in self.minor else ())
+        for name in set(self.leave_out):
+            if people.pop(name, None) is None:
+                raise GaitgateError(
+                    f"There is no {name!r} to leave out; write it as FOLDER/PERSON."
+                )
+        return people, minor, [read_people(folder, report) for folder in self.calibration]
+
+
+def train(sources: Sources, recipe: Recipe, out: Path, report: Report) -> None:
+    people, minor, strangers = sources.read(report)
+    rng = np.random.default_rng(recipe.seed)
+    corpus = drawn_from = Corpus.of(people, minor, rng)
+    with _drafting(out, corpus, strangers, report) as draft:
+        network, six_axis = _fit(corpus, recipe, rng, report), None
+        if recipe.scorer == "embedding" and gyroscope.suffices(people, strangers, report):
+            drawn_from = Corpus.of(people, minor, rng, gyroscope=True)
+            six_axis = gyroscope.fit_six_axes(drawn_from, recipe, network.width // 2, report)
+        sample = drawn_from.draw(rng.integers(len(drawn_from.names), size=32), 1, rng)
+        export(network, six_axis, recipe, sample, draft)
+        report("The ONNX file agrees with PyTorch")
+
+
+def keep(sources: Sources, model: Path, out: Path, report: Report) -> None:
+    """Keeps a model's weights, and sets its guards and thresholds anew."""
+    NetworkScorer.load(model)  # before a minute is spent on reading
+    if out.exists() and out.samefile(model):
         raise GaitgateError(
-            "Two training folders have the same name; give each once, or rename one."
+            "--out must be another file than --keep, whose thresholds it would lose."
         )
-    if {f.resolve() for f in folders} & {f.resolve() for f in calibration_folders}:
-        raise GaitgateError("Calibration needs people who are not trained on.")
-    people: People = {}
-    minor: set[str] = set()
-    for folder in folders:
-        people |= (found := read_people(folder, report))
-        minor.update(found if folder in minor_folders else ())
-    for name in set(leave_out):
-        if people.pop(name, None) is None:
-            raise GaitgateError(f"There is no {name!r} to leave out; write it as FOLDER/PERSON.")
-    strangers = [read_people(folder, report) for folder in calibration_folders]
-    rng = np.random.default_rng(0 if isinstance(recipe, Path) else recipe.seed)
-    corpus = Corpus.of(people, minor, rng)
+    people, minor, strangers = sources.read(report)
+    corpus = Corpus.of(people, minor, np.random.default_rng(0))
+    with _drafting(out, corpus, strangers, report) as draft:
+        shutil.copyfile(model, draft)
+
+
+@contextmanager
+def _drafting(out: Path, corpus: Corpus, strangers: list[People], report: Report) -> Iterator[Path]:
+    """Gives the path for the weights; then guards and calibrates them, and moves them to `out`."""
+    torch.set_num_threads(1)  # sums in another order would give other weights
     report(f"{len(corpus.names)} people walk in {len(corpus.person):,} windows")
     with TemporaryDirectory(dir=out.parent) as scratch:  # a failure leaves any older model alone
-        draft = Path(scratch, "draft.onnx")
-        if isinstance(recipe, Path):
-            shutil.copyfile(recipe, draft)
-        else:
-            network, six_axis, drawn_from = _fit(corpus, recipe, rng, report), None, corpus
-            if recipe.scorer == "embedding" and gyroscope.suffices(people, strangers, report):
-                drawn_from = Corpus.of(people, minor, rng, gyroscope=True)
-                six_axis = gyroscope.fit_six_axes(drawn_from, recipe, network.width // 2, report)
-            sample = drawn_from.draw(rng.integers(len(drawn_from.names), size=32), 1, rng)
-            export(network, six_axis, recipe, sample, draft)
-            report("The ONNX file agrees with PyTorch")
-        scorer = _set_thresholds(draft, corpus, strangers, report)
+        yield (draft := Path(scratch, "draft.onnx"))
+        scorer = NetworkScorer.load(draft)
+        annotate(draft, calibration=Calibration())
+        if scorer.name in crowds.SCORERS:
+            report("Trying the model on faulty sensors")
+            annotate(draft, crowds=crowds.find_crowds(scorer, corpus))
+            annotate(draft, forecast=fit_forecast(scorer, corpus))
+        annotate(draft, calibration=calibrate(NetworkScorer.load(draft), strangers, report))
         draft.replace(out)
     report(f"Wrote {out}: model {scorer.model}, {out.stat().st_size / 1e6:.1f} MB")
 
@@ -96,16 +118,3 @@ def _fit(corpus: Corpus, recipe: Recipe, rng: np.random.Generator, report: Repor
     epochs = round(np.median([f.epochs for f in fits])) if fits else recipe.epochs
     recipe = replace(recipe, epochs=epochs)
     return fit(corpus, recipe, np.sort(everyone), everyone[:0], report).network
-
-
-def _set_thresholds(
-    model: Path, corpus: Corpus, strangers: list[People], report: Report
-) -> NetworkScorer:
-    scorer = NetworkScorer.load(model)
-    annotate(model, calibration=Calibration())
-    if scorer.name in crowds.SCORERS:
-        found = crowds.find_crowds(scorer, corpus, np.random.default_rng(0))
-        annotate(model, crowds=b64encode(found.astype("<f2").tobytes()).decode())
-    scorer = NetworkScorer.load(model)
-    annotate(model, calibration=calibrate(scorer, strangers, report))
-    return scorer

@@ -1,18 +1,21 @@
 """What earlier releases stored: a template of `a-first` each, and their model files."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 from demo_walks import SCORER, admitted, send, template, walk, watching
 
 from gaitgate.edges.recordings import read_walk
 from gaitgate.errors import GaitgateError
+from gaitgate.evaluation.scoring import enrol
 from gaitgate.recognition.evidence import Template, Verdict
 from gaitgate.recognition.scorers import MODELS, load_scorer
 from gaitgate.recognition.scorers.model_file import CHECKSUM_BYTES, checksum
-from gaitgate.recognition.trials import analyse, judge_last
+from gaitgate.recognition.trials import analyse, judge, judge_last
 
 HERE = Path(__file__).parent
 
@@ -53,6 +56,16 @@ def likeness(scorer, stored, samples):
     return scorer.similarities(scorer.read([stored]), analyse(scorer, samples).moments[-1].summary)[
         0
     ]
+
+
+def as_written_then(folder, name, calibration, *later_notes):
+    onnx = pytest.importorskip("onnx")
+    model = onnx.load(MODELS / f"{name}.onnx")
+    notes = {note.key: note.value for note in model.metadata_props if note.key not in later_notes}
+    onnx.helper.set_model_props(model, notes | {"calibration": json.dumps(calibration)})
+    file = model.SerializeToString()
+    (folder / "mine.onnx").write_bytes(file[:-CHECKSUM_BYTES] + checksum(file))
+    return load_scorer(str(folder / "mine.onnx"))
 
 
 def with_templates(*templates):
@@ -103,16 +116,19 @@ def test_a_new_enrolment_takes_over_even_in_the_middle_of_a_walk(release):
 
 @each_release
 def test_a_model_file_of_ones_own_still_gives_the_scores_that_it_gave(tmp_path, release):
-    onnx = pytest.importorskip("onnx")
-    model = onnx.load(MODELS / f"{release.scorer}.onnx")
-    notes = {note.key: note.value for note in model.metadata_props if note.key != "crowds"}
-    onnx.helper.set_model_props(model, notes | {"calibration": json.dumps(release.calibration)})
-    file = model.SerializeToString()
-    (tmp_path / "mine.onnx").write_bytes(file[:-CHECKSUM_BYTES] + checksum(file))
-    scorer = load_scorer(str(tmp_path / "mine.onnx"))
+    scorer = as_written_then(tmp_path, release.scorer, release.calibration, "crowds", "forecast")
     last = judge_last(scorer, [release.stored], analyse(scorer, walk("a-later", 5, 25)))
     assert last.verdict is Verdict.LEGITIMATE
     assert last.score == pytest.approx(release.scored_then, abs=0.02)
+
+
+def test_one_that_only_lists_its_crowds_keeps_that_guard(tmp_path):
+    calibration = asdict(SCORER.calibration)
+    del calibration["usual_likeness"]
+    scorer = as_written_then(tmp_path, "embedding", calibration, "forecast")
+    assert admitted(judge(scorer, [template("a")], analyse(scorer, walk("a-later"))))
+    slow = enrol(scorer, [walk("a-first")[np.arange(0, 3000, 3.8).astype(int)]])
+    assert scorer.crowds.guard(scorer.read([slow])) is not None
 
 
 def test_a_model_file_of_a_later_release_is_refused(tmp_path):

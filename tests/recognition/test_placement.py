@@ -17,15 +17,16 @@ def test_a_score_that_admits_from_a_thigh_does_not_from_the_trunk(name):
 
 
 @pytest.mark.parametrize(
-    ("manner", "verdict"),
+    ("manner", "below", "verdict"),
     [
-        (Manner(10, 0.9, 1.9), Verdict.COUNTERFEIT),
-        (Manner(10, 0.7, 1.9), Verdict.UNDECIDED),  # as an owner on stairs
-        (Manner(10, 0.9, 0.6), Verdict.UNDECIDED),
+        (Manner(10, 0.9, 1.9), 0.3, Verdict.COUNTERFEIT),
+        (Manner(10, 0.7, 1.9), 0.3, Verdict.UNDECIDED),  # as an owner on stairs
+        (Manner(10, 0.7, 1.9), 0.6, Verdict.COUNTERFEIT),
+        (Manner(10, 0.9, 0.6), 20, Verdict.UNDECIDED),
     ],
 )
-def test_only_a_steady_walk_from_a_thigh_accuses(manner, verdict):
-    assert SCORER.decide(-20, manner, 0.01) is verdict
+def test_only_a_walk_from_a_thigh_accuses_and_a_ragged_one_must_score_lower(manner, below, verdict):
+    assert SCORER.decide(SCORER.calibration.accuse - below, manner, 0.01) is verdict
 
 
 def test_a_model_that_knows_nothing_of_the_trunk_admits_no_thief_from_it(monkeypatch):

@@ -9,7 +9,7 @@ from demo_walks import PAIRS, SCORER, admitted, in_turn, send, template, thieves
 from gaitgate.evaluation.scoring import enrol
 from gaitgate.recognition.enrolment import Enrolment
 from gaitgate.recognition.evidence import Verdict
-from gaitgate.recognition.scorers import load_scorer
+from gaitgate.recognition.scorers import crowds, load_scorer
 from gaitgate.recognition.trials import analyse, judge, judge_last
 
 
@@ -32,6 +32,34 @@ def test_a_fault_that_makes_people_alike_admits_no_thief(name):
     assert [thieves_in(scorer, fault) for fault in FAULTS.values()] == [0] * len(FAULTS)
     scorer.crowds = None
     assert sum(thieves_in(scorer, fault) for fault in FAULTS.values()) > 0
+
+
+def in_a_bag(samples):
+    ratio = 1j * np.fft.rfftfreq(len(samples), 1 / 50)[:, None] / [1.1, 4, 1.5]
+    spectra = np.fft.rfft(samples.acc, axis=0) * (1 + 0.4 * ratio) / (1 + 0.4 * ratio + ratio**2)
+    return replace(samples, acc=np.float32(np.fft.irfft(spectra, len(samples), axis=0)))
+
+
+def stamped_in_bunches(samples):
+    return replace(samples, t=samples.t - np.arange(len(samples)) % 10 * 0.019)
+
+
+@pytest.mark.parametrize("name", ["embedding", "moments", "harmonics"])
+def test_nor_does_one_that_is_on_no_list(name):
+    scorer = load_scorer(name)
+    assert not any(thieves_in(scorer, fault) for fault in (in_a_bag, stamped_in_bunches))
+    scorer.crowds = replace(scorer.crowds, forecast=None)
+    assert any(thieves_in(scorer, fault) for fault in (in_a_bag, stamped_in_bunches))
+
+
+def test_an_odd_walk_must_score_lower_to_accuse(monkeypatch):
+    def accusations():
+        evidence = judge(SCORER, [template("a")], analyse(SCORER, averaged(walk("b-later"), 3)))
+        return sum(e.verdict is Verdict.COUNTERFEIT for e in evidence)
+
+    excused = accusations()
+    monkeypatch.setattr(crowds, "ODD_EXCUSE", 0)
+    assert excused < accusations()
 
 
 def test_a_confirmed_walk_is_guarded_too():

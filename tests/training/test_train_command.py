@@ -1,6 +1,7 @@
 """Made-up people, cut from the demo's walks: these prove the plumbing, not accuracy."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +12,15 @@ from gaitgate.cli.main import main
 from gaitgate.edges.recordings import read_walk
 from gaitgate.evaluation.scoring import enrol
 from gaitgate.recognition.scorers import MODELS, load_scorer
+from gaitgate.recognition.scorers.forecast import Forecast
 from gaitgate.recognition.trials import analyse, judge_last
+from gaitgate.recognition.walking import find_strides
+from gaitgate.recognition.windows import cut, stack
 
 torch = pytest.importorskip("torch")
 
-from gaitgate.training import fitting, gyroscope  # noqa: E402
+from gaitgate.training import faults, fitting, forecast, gyroscope  # noqa: E402
+from gaitgate.training.corpus import Corpus, read_people  # noqa: E402
 from gaitgate.training.losses import CosFace, SemiHardTriplet  # noqa: E402
 
 WALKS = Path(__file__).parents[2] / "simulator" / "walks"
@@ -39,6 +44,7 @@ def folders(tmp_path_factory):
 @pytest.fixture
 def train(folders, tmp_path, monkeypatch):
     monkeypatch.setattr(fitting, "STRETCHES", 30)
+    monkeypatch.setattr(forecast, "CROWDS", 5)
 
     def invoke(options: str, out: str = "model.onnx"):
         paths = [folders / "train", "--calibrate", folders / "others", "--out", tmp_path / out]
@@ -106,6 +112,25 @@ def test_keeping_a_model_keeps_its_templates_and_sets_its_guards_anew(train, tmp
     assert enrol(new, first) == enrol(old, first)
     assert new.calibration.admit != old.calibration.admit
     assert not np.array_equal(new.crowds.directions, old.crowds.directions)
+    assert new.crowds.forecast.usual != old.crowds.forecast.usual
+
+
+def test_the_forecast_learns_which_templates_have_a_crowd(folders):
+    scorer = load_scorer("embedding")
+    corpus = Corpus.of(read_people(folders / "train", print), (), np.random.default_rng(0))
+    foretold = Forecast(forecast.fit_forecast(scorer, corpus), 1)
+    sound = read_walk(WALKS / "a-first.csv")
+    repeated = replace(sound, acc=sound.acc[np.arange(len(sound)) // 8 * 8])
+    profiles = scorer.read([enrol(scorer, [walk]) for walk in (sound, repeated)])
+    assert foretold.likeness(profiles[0]) + 0.1 < foretold.likeness(profiles[1])
+
+
+def test_every_made_up_fault_gives_finite_windows():
+    strides = find_strides(stack(cut(read_walk(WALKS / "a-first.csv"))))[1][:4]
+    rng = np.random.default_rng(0)
+    windows = np.array([faults.amiss(strides, rng) for _ in range(1000)])
+    assert windows.shape[1:] == strides.acc.shape and np.isfinite(windows).all()
+    assert 0.8 < np.mean([not np.allclose(one, strides.acc) for one in windows]) < 1
 
 
 def test_the_seed_decides_the_model(train, tmp_path):

@@ -12,7 +12,8 @@ from gaitgate.recognition.windows import Doubles
 
 SECONDS_TO_ADMIT = 4.5
 SECONDS_TO_ACCUSE = 7.5
-STEADY = 0.75  # stairs and crowds make an owner look like someone else, so they accuse nobody
+# Stairs and crowds make an owner look like someone else, so a less steady walk must score lower.
+STEADY, RAGGED_EXCUSE = 0.85, 3.0
 LEAST_STEADINESS = 0.6  # a walk that is still more ragged gets no further allowance
 # Away from the thigh, people look alike. A walk must score more, the less its swing is a thigh's.
 THIGH_SWING = LEAST_SWING + 0.1  # so that the doubt is felt by the time it is given as a reason
@@ -37,6 +38,7 @@ class Calibration:
     accuse: float = -math.inf
     change: float = -1.0  # the latest strides are another gait if less like the earlier ones
     usual_leaning: float = 1.0  # of sound phones' templates, into the model's crowds
+    usual_likeness: float = 1.0  # of strangers, as foretold from those templates
     gyroscope_gain: float = 1.0  # under 1, if thieves are more often like the owner with it
 
     def log_ratio(self, similarity: Number, seconds: Number, unsteadiness: Number) -> Number:
@@ -57,14 +59,17 @@ class Calibration:
             shift *= max(1 - self.allowance * unsteadiness(steadiness) / self.slope, 0)
         if score >= self.admit + shift + self.doubt(manner):
             return Verdict.LEGITIMATE if seconds >= SECONDS_TO_ADMIT else Verdict.UNDECIDED
-        if score <= self.accuse and may_accuse(manner):
+        if score + excuse(manner) <= self.accuse:
             return Verdict.COUNTERFEIT
         return Verdict.UNDECIDED
 
 
-def may_accuse(manner: Manner) -> bool:
+def excuse(manner: Manner) -> float:
+    """How far a walk must score below `accuse`."""
     seconds, steadiness, swing = manner
-    return seconds >= SECONDS_TO_ACCUSE and steadiness >= STEADY and swing >= LEAST_SWING
+    if seconds < SECONDS_TO_ACCUSE or swing < LEAST_SWING:
+        return math.inf
+    return RAGGED_EXCUSE * max(STEADY - steadiness, 0)
 
 
 def unsteadiness(steadiness: float) -> float:

@@ -3,61 +3,91 @@
 A thief carries the owner's phone. If that phone is slow, smooths its readings or has a dead axis,
 every walk it records leans the same way, and so does its template. Such a way is called a crowd,
 since everyone is in it. A template that leans into one must also be matched without it.
+
+The crowds of common faults are known exactly, so that even a slight leaning can be taken out. Any
+other is foretold from the template, which is less sharp, since an unusual gait can look the same.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from gaitgate.recognition.scorers.forecast import Forecast
 from gaitgate.recognition.windows import Floats
 
-RAMP = 0.07  # of leaning beyond the usual, over which the crowds come to be taken out in full
-ROUNDS = 4  # crowds taken out of a template, the nearest first
-UNFIT = 0.36  # a leaning that hardly any sound phone reaches in a trouser pocket
-HOPELESS = 0.06  # beyond that. A fault so strong has sides that no known crowd shows, so none pass
+# Of leaning into a known crowd:
+RAMP = 0.07  # beyond the usual, over which the crowds come to be taken out in full
+UNFIT = 0.36  # which hardly any sound phone reaches in a trouser pocket
+HOPELESS = 0.06  # beyond that. A fault so strong has sides that no crowd shows, so none pass
 SHARED = 1.5  # two walks that lean by x have about this times x² of likeness from that alone
+ROUNDS = 4  # crowds taken out of a template, the nearest first
+# The same steps for a foretold crowd, in multiples of the usual likeness of strangers:
+FORETOLD_RAMP = 1.0, 1.3
+FORETOLD_UNFIT, FORETOLD_HOPELESS = 1.6, 2.2
+ORDINARY, ODD_EXCUSE = 0.6, 1.5
 
 
 @dataclass(frozen=True, slots=True)
 class Crowds:
     directions: Floats  # a row of length one for each, as wide as the accelerometer's embedding
     usual: float = 1.0  # the leaning of sound phones, which the thresholds already allow for
+    forecast: Forecast | None = None
 
     @property
     def _limit(self) -> float:
         return max(UNFIT, self.usual + UNFIT / 2)  # in a small embedding, everything leans
 
     def leaning(self, embedding: Floats) -> float:
-        """The cosine to the nearest crowd."""
+        """The cosine to the nearest known crowd."""
         plain = embedding[: self.directions.shape[1]]
         return float(self.directions.dot(plain).max() / np.sqrt(plain.dot(plain) + 1e-12))
 
+    def _foretold(self, embedding: Floats) -> float:
+        return self.forecast.likeness(embedding) / self.forecast.usual if self.forecast else 0
+
     def unfit(self, embedding: Floats) -> bool:
-        return self.leaning(embedding) > self._limit
+        return self.leaning(embedding) > self._limit or self._foretold(embedding) > FORETOLD_UNFIT
+
+    def excuse(self, summary: Floats) -> float:
+        """How much lower a walk must score to accuse. An odd one, as from other trousers or through
+        a new fault, makes the owner seem a stranger."""
+        return ODD_EXCUSE * max(self._foretold(summary) - ORDINARY, 0)
 
     def shared(self, embedding: Floats) -> float:
         """How much more alike than usual any two people seem, who are recorded like this."""
-        return min(SHARED * max(self.leaning(embedding) ** 2 - self.usual**2, 0), 1)
+        known = SHARED * (self.leaning(embedding) ** 2 - self.usual**2)
+        foretold = self.forecast.likeness(embedding) - self.forecast.usual if self.forecast else 0
+        return min(max(known, foretold, 0), 1)
 
     def guard(self, profiles: Floats) -> Floats | None:
         """The profiles that a walk must match as well, if they differ from these."""
-        if all(self.leaning(profile) <= self.usual for profile in profiles):
-            return None
-        return np.array([self._without(profile) for profile in profiles])
+        guarded = np.array([self._without(profile) for profile in profiles])
+        return None if np.array_equal(guarded, profiles) else guarded
 
     def _without(self, profile: Floats) -> Floats:
         """What is left of a profile. The less that is, the closer a walk must match it."""
-        leaning = self.leaning(profile)
-        strength = min((leaning - self.usual) / RAMP, 1)
-        if strength <= 0:
-            return profile
-        whole, gyroscope = np.split(profile, [self.directions.shape[1]])
+        leaning, foretold = self.leaning(profile), self._foretold(profile)
+        known = _ramp(leaning, self.usual, self.usual + RAMP)
+        other = _ramp(foretold, *FORETOLD_RAMP)
+        left, gyroscope = profile[: self.directions.shape[1]], profile[self.directions.shape[1] :]
+        if known:
+            left = self._without_known(left, known)
+        if other and self.forecast:
+            crowd = self.forecast.direction(profile)
+            left = left - other * max(crowd.dot(left), 0) * crowd
+        left = left * (1 - _ramp(leaning, self._limit, self._limit + HOPELESS))
+        left = left * (1 - _ramp(foretold, FORETOLD_UNFIT, FORETOLD_HOPELESS))
+        # The second network hears the same fault, and its crowds are not known.
+        return np.concatenate([left, gyroscope * (max(known, other) < 0.5)])
+
+    def _without_known(self, whole: Floats, strength: float) -> Floats:
         left = whole
         for _ in range(ROUNDS):
             along = self.directions.dot(left)
             left = left - max(along.max(), 0) * self.directions[along.argmax()]
         left = whole + strength * (left - whole)
-        left *= np.linalg.norm(left) / np.linalg.norm(whole)
-        left *= np.clip(1 - (leaning - self._limit) / HOPELESS, 0, 1)
-        # The second network hears the same fault, and its crowds are not known.
-        return np.concatenate([left, gyroscope * (strength < 0.5)])
+        return np.asarray(left * (np.linalg.norm(left) / np.linalg.norm(whole)))
+
+
+def _ramp(value: float, start: float, end: float) -> float:
+    return min(max((value - start) / (end - start), 0), 1)

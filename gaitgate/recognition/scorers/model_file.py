@@ -15,6 +15,8 @@ from gaitgate.errors import GaitgateError
 from gaitgate.recognition.features import FRONT_ENDS
 from gaitgate.recognition.filters import low_pass
 from gaitgate.recognition.scorers.calibration import Calibration
+from gaitgate.recognition.scorers.crowds import Crowds
+from gaitgate.recognition.scorers.forecast import Forecast
 from gaitgate.recognition.walking import Strides
 from gaitgate.recognition.windows import Floats
 
@@ -57,7 +59,7 @@ def checksum(file: bytes) -> bytes:
     return hashlib.sha256(file[:-CHECKSUM_BYTES]).hexdigest().encode()
 
 
-def read_model(path: Path) -> tuple[About, Network, Calibration, Network | None, Floats | None]:
+def read_model(path: Path) -> tuple[About, Network, Calibration, Network | None, Crowds | None]:
     """The last two are the network of all six axes, and the crowds, if the file has them."""
     try:
         file = path.read_bytes()
@@ -66,13 +68,20 @@ def read_model(path: Path) -> tuple[About, Network, Calibration, Network | None,
         network, notes = _open(file)
         about = About.read(notes["about"])
         second = _when_needed(notes["gyroscope"]) if about.gyroscope_width else None
-        crowds = None
+        calibration, crowds = Calibration(**json.loads(notes["calibration"])), None
         if "crowds" in notes:
-            halves = np.frombuffer(b64decode(notes["crowds"]), "<f2")
-            crowds = halves.reshape(-1, about.width).astype(np.float32)
-        return about, network, Calibration(**json.loads(notes["calibration"])), second, crowds
+            directions, forecast = _matrix(notes["crowds"], about.width), None
+            if "forecast" in notes:
+                units = _matrix(notes["forecast"], 2 * about.width + 3)
+                forecast = Forecast(units, calibration.usual_likeness)
+            crowds = Crowds(directions, calibration.usual_leaning, forecast)
+        return about, network, calibration, second, crowds
     except Exception as error:  # onnxruntime's errors share no narrower base
         raise GaitgateError(f"{path} is not a model from `gaitgate train`: {error}") from error
+
+
+def _matrix(note: str, columns: int) -> Floats:
+    return np.frombuffer(b64decode(note), "<f2").reshape(-1, columns).astype(np.float32)
 
 
 def _when_needed(note: str) -> Network:

@@ -75,13 +75,12 @@ class NetworkScorer(Scorer):
         network: Network,
         calibration: Calibration,
         six_axis_network: Network | None = None,
-        crowds: Floats | None = None,
+        crowds: Crowds | None = None,
     ) -> None:
         self.name, self.model, self.width = about.scorer, about.model, about.width
         self.about, self.calibration, self.change = about, calibration, calibration.change
         self._network, self._six_axis_network = network, six_axis_network
-        self.gyroscope_width = about.gyroscope_width
-        self.crowds = None if crowds is None else Crowds(crowds, calibration.usual_leaning)
+        self.gyroscope_width, self.crowds = about.gyroscope_width, crowds
         self._rules = rules = RULES[about.format]
         self.favours_steady, self.may_pass_windows = rules.favours_steady, rules.may_pass_windows
         # By model: those that go on judging whoever has not enrolled since they were replaced.
