@@ -1,13 +1,13 @@
 """What `gaitgate evaluate` does not measure: long walks, handovers, second days, replays, rest.
 
-    python benchmarks/accuracy.py {time,thieves,handover,second-day,halves,replays,rest} FOLDER...
+    python benchmarks/accuracy.py STUDY FOLDER...
 
 Each FOLDER is laid out as for `gaitgate evaluate`. For `rest`, it holds sessions whose names begin
 with sit, stand, std or lying.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -32,6 +32,7 @@ from gaitgate.training.corpus import People, read_people, without_gyroscope
 from gaitgate.training.halves import halves_error
 
 Shares = Iterator[tuple[str, float]]  # what was counted, and whether it happened
+Change = Callable[[Samples], Samples]
 RNG = np.random.default_rng(0)
 
 
@@ -52,12 +53,12 @@ def admitted(evidence: Evidence) -> bool:
     return evidence.verdict is Verdict.LEGITIMATE
 
 
-def over_time(scorer: Scorer, people: People) -> Shares:
+def over_time(scorer: Scorer, people: People, sent: Change = FAULTS["none"]) -> Shares:
     """Whoever is admitted at any second counts as in, as if they waited at the gate throughout."""
     templates = enrolled(scorer, people)
     for walker, sessions in people.items():
         for walk in pieces(sessions[1:], 60) or pieces(sessions[1:], 30):
-            analysis = analyse(scorer, walk)
+            analysis = analyse(scorer, sent(walk))
             for name, template in templates.items():
                 evidence = judge(scorer, [template], analysis)
                 times = [e.at - walk.t[0] for e in evidence if admitted(e)]
@@ -66,6 +67,15 @@ def over_time(scorer: Scorer, people: People) -> Shares:
                 for seconds in (5, 10, 30, 60):
                     if walk.t[-1] - walk.t[0] > seconds - 1:
                         yield f"{who} in by {seconds:2} s", min(times, default=99) <= seconds
+
+
+def stop_and_go(scorer: Scorer, people: People) -> Shares:
+    """As `time`, but the stream breaks off after every 7 s, so that each stretch is a new try."""
+
+    def broken(walk: Samples) -> Samples:
+        return walk[(walk.t - walk.t[0]) % 8.5 < 7]
+
+    return over_time(scorer, people, broken)
 
 
 def thieves(scorer: Scorer, people: People) -> Shares:
@@ -175,6 +185,7 @@ def rest(scorer: Scorer, folder: Path) -> Shares:
 
 STUDIES = {
     "time": over_time,
+    "stops": stop_and_go,
     "thieves": thieves,
     "handover": handover,
     "second-day": second_day,

@@ -24,7 +24,8 @@ POCKET_WARNING = (
 )
 SENSOR_WARNING = (
     "The phone's motion seems slow, smoothed or faulty, so the gate will often stay shut. "
-    "Set it to send 50 unfiltered samples a second, and enrol again."
+    "Set it to send 50 unfiltered samples a second, and enrol again at your usual pace, with it "
+    "in a front trouser pocket where it cannot swing."
 )
 
 

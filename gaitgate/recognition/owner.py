@@ -1,8 +1,9 @@
 """Compares a walk with a phone's templates, and says why the verdict is what it is."""
 
+import math
 from functools import cached_property
 
-from gaitgate.recognition.evidence import Evidence, Manner, Template, Verdict
+from gaitgate.recognition.evidence import Evidence, Template, Verdict
 from gaitgate.recognition.scorers.base import Scorer
 from gaitgate.recognition.walking import LEAST_SWING
 from gaitgate.recognition.walks import Moment
@@ -47,7 +48,7 @@ class Owner:
         elif moment.summary is not None:
             score = self._scorer.score(self._profiles, moment.summary, moment.manner)
             if not moment.idle:
-                verdict, reason = self._decide(score, moment.summary, moment.manner, thief_share)
+                verdict, reason = self._decide(score, moment.summary, moment, thief_share)
         return Evidence(
             phone,
             moment.at,
@@ -61,26 +62,31 @@ class Owner:
         )
 
     def _decide(
-        self, score: float, summary: Floats, manner: Manner, share: float
+        self, score: float, summary: Floats, moment: Moment, share: float
     ) -> tuple[Verdict, str | None]:
         """The verdict, and any better reason for it than the usual one."""
-        scorer = self._scorer
-        first = verdict = scorer.decide(score, manner, share)
-        if first is Verdict.LEGITIMATE and self._guarded is not None:
-            guarded = scorer.score(self._guarded, summary, manner)
-            if scorer.decide(guarded, manner, share) is not Verdict.LEGITIMATE:
-                verdict = Verdict.UNDECIDED
-        if verdict is Verdict.LEGITIMATE:
-            return verdict, None
+        scorer, manner = self._scorer, moment.manner
+        first = scorer.decide(score, manner, share)
+        if first is Verdict.LEGITIMATE:
+            least = self._least(score, summary, moment)
+            if least == score or scorer.decide(least, manner, share) is first:
+                return first, None
         pocketless = manner.swing < LEAST_SWING and manner.seconds > UNDER_WAY
-        if verdict is Verdict.UNDECIDED and pocketless:
-            return verdict, NO_POCKET
-        if first is Verdict.UNDECIDED or scorer.crowds is None:
-            return verdict, None
+        if pocketless and first is not Verdict.COUNTERFEIT:
+            return Verdict.UNDECIDED, NO_POCKET
+        if first is Verdict.UNDECIDED:
+            return first, None
         # Through a faulty sensor the owner seems a stranger, unless the fault is on both sides.
-        if self._unfit or scorer.crowds.unfit(summary):
+        excuse = scorer.crowds.excuse(summary) if scorer.crowds else 0
+        if self._unfit or excuse == math.inf:
             return Verdict.UNDECIDED, UNFIT
-        if verdict is Verdict.COUNTERFEIT:
-            excused = scorer.decide(score + scorer.crowds.excuse(summary), manner, share)
-            verdict = verdict if excused is verdict else Verdict.UNDECIDED
-        return verdict, None
+        accused = scorer.decide(score + excuse, manner, share) is Verdict.COUNTERFEIT
+        return Verdict.COUNTERFEIT if accused else Verdict.UNDECIDED, None
+
+    def _least(self, score: float, summary: Floats, moment: Moment) -> float:
+        """What is left of a score without the phone's crowds, and after its earlier walks."""
+        if self._guarded is not None:
+            score = min(score, self._scorer.score(self._guarded, summary, moment.manner))
+        if past := moment.past:
+            score -= self._scorer.suspicion(self._profiles, past.summary, past.weight(moment.at))
+        return score

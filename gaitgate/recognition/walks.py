@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from gaitgate.recognition.windows import GRID, Floats, Ticks
 
 HOLD = 3  # seconds that a verdict outlasts the last step, as someone halts at a gate
 FADE = 0.97  # each second, so that about the last half minute of a walk counts
+PAST_FADE = 0.98  # likewise, of walks that have ended
 LATEST = 3  # windows that are compared with the earlier walk, which they do not overlap
 LONGEST = 3600.0  # seconds that a walk is ever said to have lasted
 OVERLAP = -float(GRID[0]) - 1  # a walk of n windows lasts n + OVERLAP seconds
@@ -78,6 +80,23 @@ def examine(
     return seconds
 
 
+class Past(NamedTuple):
+    """A phone's ended walks, summed up. They can count against a new one, but never for it."""
+
+    summary: Floats
+    windows: float
+    at: float
+
+    def weight(self, at: float) -> float:
+        """In windows, which fade with time."""
+        return float(self.windows * PAST_FADE ** abs(at - self.at))
+
+    def joined(self, newer: "Past") -> "Past":
+        both = self.summary * self.weight(newer.at) + newer.summary * newer.windows
+        size = float(np.linalg.norm(both)) + 1e-9
+        return Past(np.asarray(both / size, np.float32), size, newer.at)
+
+
 @dataclass(slots=True)
 class Moment:
     """The state of a walk, before it is compared with anyone."""
@@ -88,10 +107,11 @@ class Moment:
     summary: Floats | None  # the mean direction of the current walk, or else of the last one
     manner: Manner
     resting: bool
+    past: Past | None
 
 
 class WalkFollower:
-    """Earlier evidence stops counting at a stop, a gap or a change of gait."""
+    """Earlier evidence stops vouching for the walker at a stop, a gap or a change of gait."""
 
     def __init__(self, scorer: Scorer, walk: int = 0) -> None:
         self.walk = walk
@@ -104,6 +124,8 @@ class WalkFollower:
         self._change = scorer.change
         self._passed = False  # the last window was passed over, and the next stands for it too
         self._summary: Floats | None = None
+        self._past: Past | None = None
+        self._stepped_at = 0.0
         self._open = False
         self._halted = False
         self._since_step = 0
@@ -115,6 +137,8 @@ class WalkFollower:
 
     def follow(self, second: Second) -> Moment:
         passing, self.passes_next = self.passes_next, False
+        if second.regularity is not None:
+            self._stepped_at = second.at
         if second.regularity is not None and passing:
             self._passed = True
             self._lengthen(second.regularity, self.manner.swing)
@@ -127,9 +151,12 @@ class WalkFollower:
                 self._end()
         idle = None if self._open else _why_idle(second)
         resting = not self._open and second.filled
-        return Moment(second.at, self.walk, idle, self._summary, self.manner, resting)
+        return Moment(second.at, self.walk, idle, self._summary, self.manner, resting, self._past)
 
     def _end(self) -> None:
+        if self._open and self._summary is not None:
+            ended = Past(self._summary, min(self._count, 1 / (1 - FADE)), self._stepped_at)
+            self._past = self._past.joined(ended) if self._past else ended
         self.walk += self._open
         self._open = False
 

@@ -14,12 +14,11 @@ from gaitgate.training.looks import Enrolled, Looks, look
 from gaitgate.training.recipe import Report
 
 # Each holds in every folder, and lies under the promised 1% to leave room for other people.
-THIEVES_IN = 0.009  # at any moment of a minute
+THIEVES_IN = 0.008  # at any moment of a minute
 OWNERS_ACCUSED = 0.005
 CHANGES_MISSED = 0.015
 DILUTION = 1.0  # seconds; with it, about as many thieves pass at any length of walk
-RAGGED_DOUBTS = 0, 3, 6, 9  # the greatest is taken that costs at most this share of owners:
-DOUBTS_COST = 0.005
+RAGGED_DOUBT = 6.0  # with it, about as many thieves pass on stairs as on the level
 MOST_GYROSCOPE_GAIN = 0.97  # a little more room, since fewer people vouch for it
 UNTRIED_GYROSCOPE_GAIN = 0.8  # of a kept model, if no folder has one
 ENOUGH_PEOPLE = 30  # in all the folders together
@@ -33,24 +32,21 @@ def calibrate(scorer: NetworkScorer, folders: list[People], report: Report) -> C
         return max(float(np.median(list(map(measure, some.profiles)))) for some in enrolled)
 
     usual_leaning = usual_likeness = 1.0
-    if (crowds := scorer.crowds) and crowds.forecast:
+    if crowds := scorer.crowds:
         usual_leaning = usual(crowds.leaning)
-        usual_likeness = crowds.forecast.usual = usual(crowds.forecast.likeness)
-        scorer.crowds = replace(crowds, usual=usual_leaning)
+        usual_likeness = usual(crowds.forecast.likeness) if crowds.forecast else 1.0
+        scorer.crowds = replace(crowds, usual=usual_leaning, usual_likeness=usual_likeness)
     brief = [look(scorer, some, 10) for some in enrolled]
     # Two people in one walk are told apart as a thief's few seconds are from an enrolment.
     strangers = [looks.similarity[~looks.own & (looks.seconds < 6)] for looks in brief]
     scorer.change = max(float(np.quantile(found, 1 - CHANGES_MISSED)) for found in strangers)
     long = [look(scorer, some, 60) for some in enrolled]
     slope = max(_regress(brief + long, 1, 1)[1].slope, 1)  # roughly, to weigh the doubts by
-    plains = [
-        Calibration(slope, half_seconds=0, dilution=DILUTION, ragged_doubt=d) for d in RAGGED_DOUBTS
-    ]
-    owners = np.array([_owners_in(brief, long, plain) for plain in plains])
-    plain = plains[np.flatnonzero(owners >= owners.max() - DOUBTS_COST)[-1]]
-    pivot = max(_likest_thieves(looks, plain) for looks in long)
-    fits = [_regress(brief + long, pivot, half_seconds) for half_seconds in (0.5, 1, 2, 4, 8)]
-    found = replace(min(fits, key=lambda fit: fit[0])[1], ragged_doubt=plain.ragged_doubt)
+    plain = Calibration(slope, half_seconds=0, dilution=DILUTION, ragged_doubt=RAGGED_DOUBT)
+    for _ in range(3):  # suspicion starts at the pivot, and so moves it
+        plain = replace(plain, pivot=max(_likest_thieves(looks, plain) for looks in long))
+    fits = [_regress(brief + long, plain.pivot, half) for half in (0.5, 1, 2, 4, 8)]
+    found = replace(min(fits, key=lambda fit: fit[0])[1], ragged_doubt=RAGGED_DOUBT)
     best = [looks.best_of_thieves(found) for looks in long]
     admit = _admitting(best)
     ordinary = max(float(np.quantile(ratios, 0.9)) for ratios in best)
@@ -88,13 +84,6 @@ def calibrate(scorer: NetworkScorer, folders: list[People], report: Report) -> C
 def _likest_thieves(looks: Looks, plain: Calibration) -> float:
     """The similarity that only the permitted share of thieves ever reach."""
     return _admitting([looks.best_of_thieves(plain)]) / plain.slope
-
-
-def _owners_in(brief: list[Looks], long: list[Looks], calibration: Calibration) -> float:
-    admit = _admitting([looks.best_of_thieves(calibration) for looks in long])
-    return float(
-        np.mean([(looks.margins(calibration)[looks.own] >= admit).mean() for looks in brief])
-    )
 
 
 def _admitting(best: list[Doubles]) -> float:

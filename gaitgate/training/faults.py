@@ -1,20 +1,24 @@
 """Makes up things that a phone, an app or a way of carrying might do to everyone's motion.
 
 No list of real faults would be complete, so each kind is drawn from far more widely than is likely.
+An entry that stands twice among the choices is drawn twice as often.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from gaitgate.recognition.features import pocket_frame
 from gaitgate.recognition.walking import Strides
 from gaitgate.recognition.windows import RATE, WINDOW, Doubles, Floats
 from gaitgate.training.augment import turned
 
 MARGIN = 64  # points either side of a window, which filters and clocks may draw on
 HOW_MANY = 0.1, 0.5, 0.3, 0.1  # the chances of no fault, one, two and three at once
+UPRIGHT_SHARE = 0.5  # of crowds whose phones all stand the same way up
 SLOW_SHARE = 0.3  # of phones that also give only the 20 to 33 readings a second that are allowed
 
 _POINTS = np.arange(-MARGIN, WINDOW + MARGIN)
@@ -24,24 +28,48 @@ Points = NDArray[np.integer | np.floating]
 Response = NDArray[np.inexact]  # to each of _HZ
 
 
-def common(strides: Strides) -> Iterator[Floats]:
-    """The windows under each fault that many phones have."""
-    acc = _lengthened(strides)
-    for hz in (13, 15, 17.5, 20, 24):
-        yield _windows(_slow(acc, hz))
-    for seconds in (0.04, 0.09, 0.18):  # exponential smoothing
-        yield _windows(_through(acc, 1 / (1 + 2j * np.pi * _HZ * seconds)))
-    for seconds in (0.06, 0.08, 0.1, 0.13, 0.2):  # a moving average
-        yield _windows(_through(acc, np.sinc(_HZ * seconds)))
+def known(strides: Strides, rng: Generator) -> Iterator[Floats]:
+    """The windows under each fault on the list."""
+    yield from map(_windows, _listed(_lengthened(strides), rng))
     for degrees in (-60, 60, 90):  # a pocket on the side of the thigh
         yield turned(strides.acc, strides.acc, np.full(len(strides), np.radians(degrees), "f4"))
 
 
+def _listed(acc: Doubles, rng: Generator) -> Iterator[Doubles]:
+    points, gravity = np.arange(acc[0].size), acc.mean(axis=2, keepdims=True)
+    yield from (_slow(acc, hz) for hz in (13, 15, 17.5, 20, 24))
+    for hz in (3, 5, 7, 8.5, 10, 13, 16, 20, 25):  # an app that repeats a reading until the next
+        yield _read(acc, (points * hz // RATE * RATE / hz).astype(int), points)
+    responses = (
+        *(1 / (1 + 2j * np.pi * _HZ * seconds) for seconds in (0.04, 0.09, 0.18)),  # smoothing
+        *(np.sinc(_HZ * seconds) for seconds in (0.06, 0.08, 0.1, 0.13, 0.2)),  # a moving average
+        *(1 / (1 + 1.4j * _HZ / hz - (_HZ / hz) ** 2) for hz in (7, 10)),  # a sensor's low-pass
+        *(np.where(_HZ > 0, _HZ**4 / (_HZ**4 + hz**4), 1) for hz in (1.5, 3)),  # gravity's filter
+    )
+    yield from (_through(acc, response) for response in responses)
+    for lost in (0.15, 0.3, 0.5):  # of every second
+        heard = points[points % RATE > lost * RATE]
+        yield _read(acc, heard, heard)
+    for axis in np.eye(3)[:, :, None, None]:
+        yield from (acc + (gain - 1) * axis * (acc - gravity) for gain in (0, 0.25, 2))
+        yield from (acc + axis * (np.roll(acc, late, axis=2) - acc) for late in (-3, 3))
+    yield from (acc[axes] for axes in ([0, 0, 2], [0, 1, 0], [0, 1, 1]))
+    noisy = acc + rng.normal(0, 2, acc.shape)
+    yield from (noisy, _slow(noisy, 25), acc.clip(-12, 12))
+    yield acc * (rng.random(acc[0].shape) > 0.05)  # readings of zero
+    yield from (acc * (points % every > 0).reshape(acc[0].shape) for every in (5, 7, 10, 14))
+    yield _read(acc, points // 10 * 20 + 9 - points, points)  # each batch backwards
+    yield from (acc + 2 * _wave(acc, hz) for hz in np.arange(3.5, 20))
+
+
 def amiss(strides: Strides, rng: Generator) -> Floats:
     """The windows, all with the same made-up faults."""
+    if rng.random() < UPRIGHT_SHARE:
+        strides = replace(strides, acc=pocket_frame(strides)[:, [2, 0, 1]])
     acc = _lengthened(strides)
     for kind in rng.integers(len(_KINDS), size=rng.choice(len(HOW_MANY), p=HOW_MANY)):
-        acc = _KINDS[kind](acc, rng)
+        strength = rng.choice([1, rng.uniform(0.25, 1)])
+        acc = acc + strength * (_KINDS[kind](acc, rng) - acc)
     return _windows(_slow(acc, rng.uniform(20, 33)) if rng.random() < SLOW_SHARE else acc)
 
 
@@ -94,6 +122,23 @@ def _through(acc: Doubles, response: Response) -> Doubles:
     return np.fft.irfft(np.fft.rfft(acc) * response)
 
 
+def _carried(acc: Doubles, rng: Generator) -> Doubles:
+    """A coat, a bag or a hand: it hangs on springs, and may be swung or knocked at each stride."""
+    lowest, highest = [0.6, 2.5, 0.6], [3.5, 8, 3.5]  # in Hz; an upright phone bounces along y
+    ratios = 1j * _HZ / np.exp(rng.uniform(np.log(lowest), np.log(highest)))[:, None, None]
+    damped = 1 + rng.uniform(0.3, 1.4, (3, 1, 1)) * ratios
+    hanging = _through(
+        acc, np.where(_HZ > 0, rng.uniform(0.3, 1), 1) * damped / (damped + ratios**2)
+    )
+    if rng.random() < 0.5:
+        steps = np.fft.rfft(np.linalg.norm(acc, axis=0)) * ((_HZ > 1.3) & (_HZ < 2.4))
+        phase = np.unwrap(np.angle(np.fft.ifft(steps, len(_POINTS)))) / 2
+        multiples = np.arange(1, rng.choice([3, 9]))
+        sizes = rng.normal(0, _about(rng, 0.5, 3), (3, len(multiples), 2)) @ [1, 1j] / multiples
+        hanging += np.tensordot(sizes, np.exp(1j * multiples[:, None, None] * phase), 1).real
+    return hanging
+
+
 def _one_axis(rng: Generator) -> NDArray[np.bool_]:
     return np.asarray(np.arange(3)[:, None, None] == rng.integers(3))
 
@@ -139,7 +184,7 @@ def _disturbed(acc: Doubles, rng: Generator) -> Doubles:
     """Noise, a hum or a swing, and readings that are replaced."""
     points = np.arange(acc[0].size).reshape(acc[0].shape)
     size, direction = _about(rng, 0.7, 6), rng.normal(0, 0.6, (3, 1, 1))
-    wave = np.sin(2 * np.pi * _about(rng, 0.6, 22) * points / RATE)
+    wave = _wave(acc, _about(rng, 0.6, 22))
     every = _about(rng, 3, 60)
     replaced = rng.choice([points % round(every) == 0, rng.random(points.shape) < 1 / every])
     disturbed = (
@@ -149,6 +194,11 @@ def _disturbed(acc: Doubles, rng: Generator) -> Doubles:
         np.where(replaced, rng.choice([0, 4 * size]) * direction, acc),
     )
     return np.asarray(disturbed[rng.integers(len(disturbed))])
+
+
+def _wave(acc: Doubles, hz: float) -> Doubles:
+    """A hum that runs on from each window to the next."""
+    return np.sin(2 * np.pi * hz / RATE * np.arange(acc[0].size)).reshape(acc[0].shape)
 
 
 def _retimed(acc: Doubles, rng: Generator) -> Doubles:
@@ -188,4 +238,14 @@ def _read(acc: Doubles, taken: Points, stamped: Points) -> Doubles:
     return np.reshape(axes, acc.shape)
 
 
-_KINDS = (*[_filtered] * 5, _mixed, _mixed, _bent, _disturbed, _retimed, _retimed, _paced)
+_KINDS = (
+    *[_filtered] * 4,
+    *[_carried] * 3,
+    _mixed,
+    _mixed,
+    _bent,
+    _disturbed,
+    _retimed,
+    _retimed,
+    _paced,
+)

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from gaitgate.errors import GaitgateError
 from gaitgate.recognition.scorers import Scorer
 from gaitgate.recognition.scorers.forecast import SPREAD
 from gaitgate.recognition.scorers.network import unit
@@ -15,8 +16,7 @@ from gaitgate.training.augment import another_day
 from gaitgate.training.corpus import NEARBY, Corpus
 from gaitgate.training.faults import amiss
 
-CROWDS = 100  # that are made up for each person in the corpus,
-MOST_CROWDS = 20_000  # up to so many
+CROWDS = 20_000  # that are made up
 MEMBERS = 16  # of a crowd, at most
 WINDOWS = 6  # in a member's template
 REACHES = NEARBY, 30, 30, 30  # seconds either side: a confirmed walk, or an enrolment
@@ -24,7 +24,7 @@ MINOR_SHARE = 0.2  # of crowds whose members all come from one minor folder
 
 UNITS = 160
 BATCH = 512
-PASSES = 7
+PASSES = 4  # with more, it takes more unusual gaits for faults
 LIKENESS_WEIGHT = 0.1  # in the loss, against the crowd's direction
 # The network works on numbers of about one.
 INPUT_GAIN, MEAN_GAIN, SPREAD_GAIN, DIRECTION_GAIN = 10, 0.2, 0.3, 0.03
@@ -34,6 +34,10 @@ def fit_forecast(scorer: Scorer, corpus: Corpus) -> Floats:
     """The units that `Forecast` takes."""
     torch.manual_seed(0)
     crowds = list(_made_up(scorer, corpus.without_copies(), np.random.default_rng(0)))
+    if not crowds:
+        raise GaitgateError(
+            "The guard against faulty sensors needs at least two people to train on."
+        )
     templates, centres = torch.cat(crowds), torch.stack([c.float().mean(dim=0) for c in crowds])
     sizes = torch.tensor([len(crowd) for crowd in crowds])
     crowd_of = torch.arange(len(crowds)).repeat_interleave(sizes)
@@ -60,7 +64,7 @@ def fit_forecast(scorer: Scorer, corpus: Corpus) -> Floats:
 def _made_up(scorer: Scorer, corpus: Corpus, rng: np.random.Generator) -> Iterator[Tensor]:
     """The templates of each crowd: a few people, all with the same faults."""
     major, *minors = corpus.groups()
-    for _ in range(min(CROWDS * len(corpus.names), MOST_CROWDS)):
+    for _ in range(CROWDS):
         minor = minors and rng.random() < MINOR_SHARE
         people = rng.permutation(minors[rng.integers(len(minors))] if minor else major)[:MEMBERS]
         drawn = corpus.draw(people, WINDOWS, rng, rng.choice(REACHES))

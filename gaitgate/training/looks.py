@@ -17,6 +17,7 @@ from gaitgate.recognition.scorers import calibration as rules
 from gaitgate.recognition.scorers.calibration import Calibration
 from gaitgate.recognition.scorers.network import NetworkScorer
 from gaitgate.recognition.trials import analyse
+from gaitgate.recognition.walks import Moment
 from gaitgate.recognition.windows import Doubles, Floats, Indices
 from gaitgate.training.corpus import People
 
@@ -32,6 +33,7 @@ class Looks:
     manner: Indices  # of each look, among those
     similarity: Doubles
     guarded: Doubles  # the lower of that and the similarity without the crowds, which admits
+    past: Doubles  # rows of the similarity of earlier walks, and of their weight
     own: NDArray[np.bool_]
     starts: Indices  # of each walk's run of looks at one enrolment
     excuses: Doubles  # how far each run's last look must score below `accuse`
@@ -54,6 +56,8 @@ class Looks:
         """What `admit` is compared with."""
         ratios = calibration.log_ratio(self.guarded, self.seconds, self.unsteadiness)
         ratios -= self.of_manner(calibration.doubt)
+        after = np.flatnonzero(self.past[1])
+        ratios[after] -= list(map(calibration.suspicion, *self.past[:, after].tolist()))
         return np.where(self.seconds < rules.SECONDS_TO_ADMIT, -99, ratios)
 
     def best_of_thieves(self, calibration: Calibration) -> Doubles:
@@ -87,6 +91,7 @@ def look(scorer: NetworkScorer, enrolled: Enrolled, seconds: int) -> Looks:
     guarded = crowds.guard(profiles) if crowds else None
     both = np.vstack([profiles, profiles if guarded is None else guarded])
     unfit = np.array([bool(crowds and crowds.unfit(profile)) for profile in profiles])
+    owners = [owner for owner, _ in enrolled.sessions]
     manners, runs, excuses = list[Manner](), [], []
     for name, sessions in enrolled.people.items():
         walks = [(n, piece) for n, s in enumerate(sessions) for piece in _pieces(s, seconds)]
@@ -99,22 +104,28 @@ def look(scorer: NetworkScorer, enrolled: Enrolled, seconds: int) -> Looks:
             summaries = [m.summary for m in moments if m.summary is not None]
             similarities = np.transpose([scorer.similarities(both, s) for s in summaries])
             pairs = np.stack(np.split(similarities, 2), axis=1)
+            pasts = np.stack([_past(scorer, profiles, moment) for moment in moments], axis=2)
             tried = [n for n, used in enumerate(enrolled.sessions) if used != (name, session)]
             runs += [
-                np.vstack([rows, pairs[n], np.full(len(moments), enrolled.sessions[n][0] == name)])
+                np.vstack([rows, pairs[n], pasts[:, n], np.full(len(rows), owners[n] == name)])
                 for n in tried
             ]
-            excuse = rules.excuse(moments[-1].manner)
-            if crowds:
-                excuse += np.inf if crowds.unfit(summaries[-1]) else crowds.excuse(summaries[-1])
-            excuses.append(np.where(unfit[tried], np.inf, excuse))
+            odd = crowds.excuse(summaries[-1]) if crowds else 0
+            excuses.append(np.where(unfit[tried], np.inf, odd + rules.excuse(moments[-1].manner)))
     if {bool(run[-1, 0]) for run in runs} != {True, False}:
         raise GaitgateError(TOO_FEW)
-    manner, similarity, other, own = np.hstack(runs)
+    manner, similarity, other, *past, own = np.hstack(runs)
     starts = np.cumsum([0] + [run.shape[1] for run in runs[:-1]])
     least = np.minimum(similarity, other)
-    looks = manner.astype(np.intp), similarity, least, own > 0
+    looks = manner.astype(np.intp), similarity, least, np.array(past), own > 0
     return Looks(manners, *looks, starts, np.concatenate(excuses))
+
+
+def _past(scorer: NetworkScorer, profiles: Floats, moment: Moment) -> Doubles:
+    if (past := moment.past) is None:
+        return np.zeros((2, len(profiles)))
+    weights = np.full(len(profiles), past.weight(moment.at))
+    return np.array([scorer.similarities(profiles, past.summary), weights])
 
 
 def _pieces(walks: list[Samples], seconds: int) -> Iterator[Samples]:

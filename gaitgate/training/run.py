@@ -70,7 +70,7 @@ def train(sources: Sources, recipe: Recipe, out: Path, report: Report) -> None:
 
 
 def keep(sources: Sources, model: Path, out: Path, report: Report) -> None:
-    """Keeps a model's weights, and sets its guards and thresholds anew."""
+    """Keeps a model's weights, adds any guard that it lacks, and sets its thresholds anew."""
     NetworkScorer.load(model)  # before a minute is spent on reading
     if out.exists() and out.samefile(model):
         raise GaitgateError(
@@ -91,7 +91,8 @@ def _drafting(out: Path, corpus: Corpus, strangers: list[People], report: Report
         yield (draft := Path(scratch, "draft.onnx"))
         scorer = NetworkScorer.load(draft)
         annotate(draft, calibration=Calibration())
-        if scorer.name in crowds.SCORERS:
+        # A kept model's guards suit its weights, and were likely made from more people than these.
+        if scorer.name in crowds.SCORERS and not (scorer.crowds and scorer.crowds.forecast):
             report("Trying the model on faulty sensors")
             annotate(draft, crowds=crowds.find_crowds(scorer, corpus))
             annotate(draft, forecast=fit_forecast(scorer, corpus))

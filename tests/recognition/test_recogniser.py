@@ -156,6 +156,25 @@ def test_a_snatched_phone_does_not_inherit_its_owners_trust(owner, thief, pause,
     assert evidence[-1].walk > evidence[28].walk
 
 
+@pytest.mark.parametrize(
+    ("earlier", "gap", "verdict"),
+    [
+        ("a", 2, Verdict.LEGITIMATE),
+        ("b", 2, Verdict.UNDECIDED),
+        ("b", 290, Verdict.LEGITIMATE),
+    ],
+)
+def test_a_narrow_pass_is_not_enough_soon_after_a_strangers_walk(
+    monkeypatch, earlier, gap, verdict
+):
+    again = walk("a-later", 30, 40)
+    narrowly = replace(SCORER.calibration, admit=last_score(again) - 0.5)
+    monkeypatch.setattr(SCORER, "calibration", narrowly)
+    monkeypatch.setattr(SCORER, "crowds", None)
+    samples = in_turn(walk(f"{earlier}-later", 5, 25), again, gap=gap)
+    assert send(watching(), samples)[-1].verdict is verdict
+
+
 def test_a_verdict_outlasts_the_last_step_by_a_few_seconds_only():
     before = walk("a-later", 5, 20)
     still = Samples(before.t, 0 * before.acc + before.acc.mean(axis=0))

@@ -10,6 +10,7 @@ from gaitgate.evaluation.scoring import enrol
 from gaitgate.recognition.enrolment import Enrolment
 from gaitgate.recognition.evidence import Verdict
 from gaitgate.recognition.scorers import crowds, load_scorer
+from gaitgate.recognition.scorers.forecast import Forecast
 from gaitgate.recognition.trials import analyse, judge, judge_last
 
 
@@ -50,6 +51,30 @@ def test_nor_does_one_that_is_on_no_list(name):
     assert not any(thieves_in(scorer, fault) for fault in (in_a_bag, stamped_in_bunches))
     scorer.crowds = replace(scorer.crowds, forecast=None)
     assert any(thieves_in(scorer, fault) for fault in (in_a_bag, stamped_in_bunches))
+
+
+def foretelling(multiple):
+    """Crowds that foretell so many times the usual likeness for (1, 1, 0), along the first axis."""
+    unit = np.float32([[0, 0, 0, 1, 0.2 * (multiple - 1), 0, 1, 0, 0]])
+    return crowds.Crowds(np.float32([[0, 0, 1]]), 0.1, Forecast(unit), 0.2)
+
+
+@pytest.mark.parametrize(
+    ("multiple", "left"),
+    [
+        (0.97, [0.8, 1, 0, 1]),
+        (1.4, [0, 1, 0, 0]),  # and no gyroscope
+        (1.9, [0, 0.5, 0, 0]),
+        (2.3, [0, 0, 0, 0]),
+    ],
+)
+def test_the_stronger_a_foretold_crowd_the_less_is_left_of_a_template(multiple, left):
+    [guarded] = foretelling(multiple).guard(np.float32([[1, 1, 0, 1]]))
+    assert guarded == pytest.approx(left, abs=0.001)
+
+
+def test_a_usual_template_is_left_whole():
+    assert foretelling(0.8).guard(np.float32([[1, 1, 0, 1]])) is None
 
 
 def test_an_odd_walk_must_score_lower_to_accuse(monkeypatch):

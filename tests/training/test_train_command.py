@@ -13,6 +13,7 @@ from gaitgate.edges.recordings import read_walk
 from gaitgate.evaluation.scoring import enrol
 from gaitgate.recognition.scorers import MODELS, load_scorer
 from gaitgate.recognition.scorers.forecast import Forecast
+from gaitgate.recognition.scorers.model_file import CHECKSUM_BYTES, checksum
 from gaitgate.recognition.trials import analyse, judge_last
 from gaitgate.recognition.walking import find_strides
 from gaitgate.recognition.windows import cut, stack
@@ -44,7 +45,7 @@ def folders(tmp_path_factory):
 @pytest.fixture
 def train(folders, tmp_path, monkeypatch):
     monkeypatch.setattr(fitting, "STRETCHES", 30)
-    monkeypatch.setattr(forecast, "CROWDS", 5)
+    monkeypatch.setattr(forecast, "CROWDS", 30)
 
     def invoke(options: str, out: str = "model.onnx"):
         paths = [folders / "train", "--calibrate", folders / "others", "--out", tmp_path / out]
@@ -103,22 +104,44 @@ def test_the_people_of_a_minor_folder_count_a_quarter(train, folders, tmp_path, 
     assert np.bincount(seen[0]).tolist() == [30] * 6 + [8]
 
 
-def test_keeping_a_model_keeps_its_templates_and_sets_its_guards_anew(train, tmp_path):
-    old = load_scorer("moments")
-    assert "3 people are too few to calibrate on" in train(f"--keep {MODELS}/moments.onnx").stderr
+def test_keeping_a_model_keeps_its_templates_and_adds_what_it_lacks(train, tmp_path, unguarded):
+    old = load_scorer(str(unguarded))
+    assert "3 people are too few to calibrate on" in train(f"--keep {unguarded}").stderr
     assert "another file than --keep" in train(f"--keep {tmp_path}/model.onnx").stderr
     new = load_scorer(str(tmp_path / "model.onnx"))
     first = [read_walk(WALKS / "a-first.csv")]
     assert enrol(new, first) == enrol(old, first)
     assert new.calibration.admit != old.calibration.admit
-    assert not np.array_equal(new.crowds.directions, old.crowds.directions)
-    assert new.crowds.forecast.usual != old.crowds.forecast.usual
+    assert new.crowds.forecast and not old.crowds.forecast
 
 
-def test_the_forecast_learns_which_templates_have_a_crowd(folders):
+def test_a_kept_model_keeps_the_guards_that_it_has(train, tmp_path):
+    old = load_scorer("moments")
+    train(f"--keep {MODELS}/moments.onnx")
+    new = load_scorer(str(tmp_path / "model.onnx"))
+    profiles = old.read([enrol(old, [read_walk(WALKS / "a-first.csv")])])
+    assert np.array_equal(new.crowds.directions, old.crowds.directions)
+    assert new.crowds.forecast.likeness(*profiles) == old.crowds.forecast.likeness(*profiles)
+
+
+@pytest.fixture
+def unguarded(tmp_path):
+    """A model file from before the forecast."""
+    file = (MODELS / "moments.onnx").read_bytes().replace(b"\x08forecast", b"\x08unheeded")
+    (tmp_path / "old.onnx").write_bytes(file[:-CHECKSUM_BYTES] + checksum(file))
+    return tmp_path / "old.onnx"
+
+
+def test_one_person_is_too_few_for_a_guard(train, folders, unguarded):
+    others = [f"--leave-out train/{path.name}" for path in (folders / "train").iterdir()][1:]
+    assert "at least two people" in train(f"--keep {unguarded} {' '.join(others)}").stderr
+
+
+def test_the_forecast_learns_which_templates_have_a_crowd(folders, monkeypatch):
+    monkeypatch.setattr(forecast, "CROWDS", 600)
     scorer = load_scorer("embedding")
     corpus = Corpus.of(read_people(folders / "train", print), (), np.random.default_rng(0))
-    foretold = Forecast(forecast.fit_forecast(scorer, corpus), 1)
+    foretold = Forecast(forecast.fit_forecast(scorer, corpus))
     sound = read_walk(WALKS / "a-first.csv")
     repeated = replace(sound, acc=sound.acc[np.arange(len(sound)) // 8 * 8])
     profiles = scorer.read([enrol(scorer, [walk]) for walk in (sound, repeated)])

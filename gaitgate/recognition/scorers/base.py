@@ -48,6 +48,10 @@ class Scorer(ABC):
     def decide(self, score: float, manner: Manner, share: float) -> Verdict:
         """The verdict that lets at most `share` of thieves in."""
 
+    def suspicion(self, profiles: Floats, past: Floats, windows: float) -> float:
+        """What a walk must score beyond the usual, after so many windows that summed to `past`."""
+        return 0
+
     def suited_to(self, templates: Iterable[Made]) -> "Scorer":
         """The scorer that should judge the owner of these templates."""
         return self

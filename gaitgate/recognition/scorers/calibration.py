@@ -18,6 +18,8 @@ LEAST_STEADINESS = 0.6  # a walk that is still more ragged gets no further allow
 # Away from the thigh, people look alike. A walk must score more, the less its swing is a thigh's.
 THIGH_SWING = LEAST_SWING + 0.1  # so that the doubt is felt by the time it is given as a reason
 TRUNK_DOUBT = 12.0
+MOST_SUSPICION = 2.0
+HALF_SUSPICION = 3  # windows; a few odd steps say little
 
 Number = TypeVar("Number", float, Doubles)
 
@@ -51,6 +53,11 @@ class Calibration:
         """What a walk must score beyond `admit`."""
         ragged = self.ragged_doubt * max(LEAST_STEADINESS - manner.steadiness, 0)
         return ragged + TRUNK_DOUBT * max(THIGH_SWING - manner.swing, 0)
+
+    def suspicion(self, similarity: float, windows: float) -> float:
+        """The same, after earlier walks fell short. Else each stop or stair would be a new try."""
+        shortfall = min(max(self.slope * (self.pivot - similarity), 0), MOST_SUSPICION)
+        return shortfall * windows / (windows + HALF_SUSPICION)
 
     def decide(self, score: float, manner: Manner, share: float) -> Verdict:
         seconds, steadiness, _ = manner

@@ -4,10 +4,11 @@ A thief carries the owner's phone. If that phone is slow, smooths its readings o
 every walk it records leans the same way, and so does its template. Such a way is called a crowd,
 since everyone is in it. A template that leans into one must also be matched without it.
 
-The crowds of common faults are known exactly, so that even a slight leaning can be taken out. Any
+The crowds of listed faults are known exactly, so that even a slight leaning can be taken out. Any
 other is foretold from the template, which is less sharp, since an unusual gait can look the same.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,9 +23,10 @@ HOPELESS = 0.06  # beyond that. A fault so strong has sides that no crowd shows,
 SHARED = 1.5  # two walks that lean by x have about this times x² of likeness from that alone
 ROUNDS = 4  # crowds taken out of a template, the nearest first
 # The same steps for a foretold crowd, in multiples of the usual likeness of strangers:
-FORETOLD_RAMP = 1.0, 1.3
+FORETOLD_RAMP = 0.9, 1.25
 FORETOLD_UNFIT, FORETOLD_HOPELESS = 1.6, 2.2
-ORDINARY, ODD_EXCUSE = 0.6, 1.5
+ORDINARY = 0.6  # beyond which a walk begins to be odd
+ODD_EXCUSE = 1.5  # of score, for each such multiple
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,7 @@ class Crowds:
     directions: Floats  # a row of length one for each, as wide as the accelerometer's embedding
     usual: float = 1.0  # the leaning of sound phones, which the thresholds already allow for
     forecast: Forecast | None = None
+    usual_likeness: float = 1.0  # that it foretells for them
 
     @property
     def _limit(self) -> float:
@@ -43,7 +46,7 @@ class Crowds:
         return float(self.directions.dot(plain).max() / np.sqrt(plain.dot(plain) + 1e-12))
 
     def _foretold(self, embedding: Floats) -> float:
-        return self.forecast.likeness(embedding) / self.forecast.usual if self.forecast else 0
+        return self.forecast.likeness(embedding) / self.usual_likeness if self.forecast else 0
 
     def unfit(self, embedding: Floats) -> bool:
         return self.leaning(embedding) > self._limit or self._foretold(embedding) > FORETOLD_UNFIT
@@ -51,12 +54,14 @@ class Crowds:
     def excuse(self, summary: Floats) -> float:
         """How much lower a walk must score to accuse. An odd one, as from other trousers or through
         a new fault, makes the owner seem a stranger."""
+        if self.unfit(summary):
+            return math.inf
         return ODD_EXCUSE * max(self._foretold(summary) - ORDINARY, 0)
 
     def shared(self, embedding: Floats) -> float:
         """How much more alike than usual any two people seem, who are recorded like this."""
         known = SHARED * (self.leaning(embedding) ** 2 - self.usual**2)
-        foretold = self.forecast.likeness(embedding) - self.forecast.usual if self.forecast else 0
+        foretold = (self._foretold(embedding) - 1) * self.usual_likeness
         return min(max(known, foretold, 0), 1)
 
     def guard(self, profiles: Floats) -> Floats | None:

@@ -15,13 +15,12 @@ SPREAD = 0.08  # of that likeness, unless the network says otherwise
 
 
 class Forecast:
-    def __init__(self, units: Floats, usual: float) -> None:
+    def __init__(self, units: Floats) -> None:
         """Each hidden unit is a row: its weights and bias, then what it adds to the mean likeness
         of strangers, to the logarithm of their spread, and to their mean embedding."""
         self._width = width = (units.shape[1] - 3) // 2
         parts = map(np.ascontiguousarray, np.split(units, [width, width + 1, width + 3], axis=1))
         self._weights, self._biases, self._to_likeness, self._to_crowd = parts
-        self.usual = usual  # the likeness for a sound phone, which the thresholds already allow for
 
     def _active(self, embedding: Floats) -> Floats:
         plain = embedding[: self._width]

@@ -70,11 +70,11 @@ def read_model(path: Path) -> tuple[About, Network, Calibration, Network | None,
         second = _when_needed(notes["gyroscope"]) if about.gyroscope_width else None
         calibration, crowds = Calibration(**json.loads(notes["calibration"])), None
         if "crowds" in notes:
-            directions, forecast = _matrix(notes["crowds"], about.width), None
-            if "forecast" in notes:
-                units = _matrix(notes["forecast"], 2 * about.width + 3)
-                forecast = Forecast(units, calibration.usual_likeness)
-            crowds = Crowds(directions, calibration.usual_leaning, forecast)
+            directions, units = _matrix(notes["crowds"], about.width), notes.get("forecast")
+            forecast = Forecast(_matrix(units, 2 * about.width + 3)) if units else None
+            crowds = Crowds(
+                directions, calibration.usual_leaning, forecast, calibration.usual_likeness
+            )
         return about, network, calibration, second, crowds
     except Exception as error:  # onnxruntime's errors share no narrower base
         raise GaitgateError(f"{path} is not a model from `gaitgate train`: {error}") from error

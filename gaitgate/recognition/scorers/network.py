@@ -139,5 +139,8 @@ class NetworkScorer(Scorer):
             return best
         return best + math.log(sum(math.exp(other - best) for other in ratios) / len(ratios))
 
+    def suspicion(self, profiles: Floats, past: Floats, windows: float) -> float:
+        return self.calibration.suspicion(max(self.similarities(profiles, past).tolist()), windows)
+
     def decide(self, score: float, manner: Manner, share: float) -> Verdict:
         return self.calibration.decide(score, manner, share)
