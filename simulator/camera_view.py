@@ -53,7 +53,7 @@ class View:
         for limbs in sorted(figures, key=lambda limbs: -limbs[0][0][1]):
             self._draw(picture, limbs)
         first = self._random.integers(self.size[1])
-        return cv2.convertScaleAbs(picture + self._noise[first : first + self.size[1]])
+        return np.asarray(cv2.convertScaleAbs(picture + self._noise[first : first + self.size[1]]))
 
     def film(
         self, walkers: Sequence[Walker], seconds: float, rate_hz: float = 25

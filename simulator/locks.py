@@ -7,7 +7,7 @@ import hmac
 import json
 import math
 from abc import ABC, abstractmethod
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 from gaitgate.core.events import Moment
 from gaitgate.edges.files import read_secret
@@ -26,7 +26,6 @@ LockAct = Literal[
     "go_deaf",  # ignores commands
     "never_relock",  # neither by its timer nor when told to
 ]
-Make = TypeVar("Make", bound=makes.LockSettings)
 
 
 def _kept(topic: str, text: str) -> Message:
@@ -140,7 +139,7 @@ class SimulatedLock(ABC):
         return [_json(sensor.topic, value)]
 
 
-class _Device(SimulatedLock, Generic[Make]):
+class _Device[Make: makes.LockSettings](SimulatedLock):
     def __init__(self, gate: str, settings: Make, open_s: float) -> None:
         super().__init__(gate, settings.door_sensor, open_s)
         self._is = settings

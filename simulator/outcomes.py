@@ -22,7 +22,7 @@ class Happening:
     says: str
 
     @classmethod
-    def heard(cls, payload: bytes, at: float) -> "Happening":
+    def heard(cls, payload: bytes, at: float) -> Happening:
         """From a verdict or alert message."""
         said = json.decode(payload)
         says = said.get("reason") or said["message"]

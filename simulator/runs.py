@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 Tell = Callable[[Happening], None]
 
 
-def _scenes(scenario: Scenario, site: Site) -> list["GateScene"]:
+def _scenes(scenario: Scenario, site: Site) -> list[GateScene]:
     cameras = {name: gate.camera for name, gate in site.config.gates.items() if gate.camera}
     if not cameras:
         return []

@@ -77,7 +77,7 @@ def _frames(walk: Walk, samples: Samples) -> Iterator[Frame]:
         times, sizes = zip(*sorted(walk.batches), strict=True)
     else:
         seconds, counts = np.unique((samples.t - walk.at) // 1, return_counts=True)
-        times, sizes = (seconds + walk.at + 1).tolist(), counts.tolist()
+        times, sizes = tuple((seconds + walk.at + 1).tolist()), tuple(counts.tolist())
     samples = Samples(samples.t + walk.clock_error_s, samples.acc, samples.gyr)
     start = 0
     for at, size in zip(times, sizes, strict=True):

@@ -28,7 +28,7 @@ class Sample(NamedTuple):
 
 def features(gait: Gait, feature_set: str) -> Doubles:
     """In metres where there is a calibration. Sizes vary in proportion, hence the logarithms."""
-    found = []
+    found: list[float] = []
     if "gait" in feature_set:
         found += [np.log(gait.cadence), np.log(gait.stride_m or gait.stride_heights)]
     if "height" in feature_set:

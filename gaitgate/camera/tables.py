@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
@@ -17,8 +17,6 @@ MOST_LABELS = 10_000
 UNITS = {"ground_x_m": "ground_x", "ground_y_m": "ground_y"}
 UNITS |= {"pixel_x_px": "pixel_x", "pixel_y_px": "pixel_y"}
 SYNONYMS = {"video": "file", "place": "scenario", "session": "scenario"}
-
-Row = TypeVar("Row")
 
 
 class Label(NamedTuple):
@@ -55,7 +53,7 @@ def read_labels(path: Path) -> list[Label]:
     return list(labels.values())
 
 
-def _read(
+def _read[Row](
     path: Path,
     needed: Sequence[str],
     aliases: Mapping[str, str],

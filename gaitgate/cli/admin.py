@@ -1,7 +1,5 @@
 """What the admin's commands share: an open store, and ways to print."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -100,7 +98,7 @@ def json_text(value: object) -> str:
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     table = [[_printable(cell) for cell in row] for row in (headings, *rows)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
+    lines = ("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in table)
     click.echo("\n".join(lines) if len(table) > 1 else "None.")
 
 

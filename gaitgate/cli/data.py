@@ -1,7 +1,5 @@
 """The audit log, alerts, and backups."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -80,7 +80,7 @@ def enrol(
         click.echo(notice)
 
 
-async def _follow(config: "Config", phone: "Phone", enrolment: "Enrolment") -> None:
+async def _follow(config: Config, phone: Phone, enrolment: Enrolment) -> None:
     import asyncio
 
     from gaitgate.edges.motion.intake import Batch

@@ -1,7 +1,5 @@
 """Phones, and the broker logins of everything else."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import click

@@ -1,7 +1,5 @@
 """Residents, their permissions and their templates."""
 
-from __future__ import annotations
-
 import math
 import time
 from pathlib import Path

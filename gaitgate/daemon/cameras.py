@@ -65,7 +65,7 @@ class Camera:
     def _failure(self, problem: str) -> CameraReport:
         return CameraReport(self._gate, time.monotonic(), problem=problem)
 
-    async def _reports(self) -> AsyncGenerator[CameraReport, None]:
+    async def _reports(self) -> AsyncGenerator[CameraReport]:
         """From one process. The last always names a problem."""
         command = "-P", "-m", f"{__package__}.camera_process", self._gate
         try:

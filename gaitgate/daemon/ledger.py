@@ -4,7 +4,6 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from gaitgate.daemon.logs import Warnings
 from gaitgate.edges.store.database import StoreError
@@ -14,8 +13,6 @@ from gaitgate.edges.store.store import Store
 BUSY_S = 0.5  # well inside an unlock's deadline
 MAX_WAITING_WRITES = 10_000
 RETRY_AFTER_S = 2.0
-
-Result = TypeVar("Result")
 
 
 class Ledger:
@@ -27,7 +24,7 @@ class Ledger:
         self._more = asyncio.Event()
         self._warnings = Warnings()
 
-    async def call(self, work: Callable[[Store], Result]) -> Result:
+    async def call[Result](self, work: Callable[[Store], Result]) -> Result:
         """Raises StoreError."""
         try:
             return await asyncio.wrap_future(self._thread.submit(work, self._store))

@@ -3,7 +3,7 @@
 import os
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import yaml
 from pydantic import AfterValidator, BaseModel, ValidationError, ValidationInfo
@@ -15,8 +15,6 @@ from gaitgate.errors import GaitgateError
 MAX_YAML_BYTES = 1_000_000
 MAX_YAML_DEPTH = 20
 MAX_YAML_NODES = 200_000  # with aliases expanded
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 def beside_the_file(path: Path, info: ValidationInfo) -> Path:
@@ -85,7 +83,7 @@ class _BoundedLoader(yaml.SafeLoader):
         return node
 
 
-def load_yaml(path: Path, model: type[Model]) -> Model:
+def load_yaml[Model: BaseModel](path: Path, model: type[Model]) -> Model:
     with path.open("rb") as file:
         raw = file.read(MAX_YAML_BYTES + 1)
     if len(raw) > MAX_YAML_BYTES:

@@ -92,7 +92,8 @@ def _bootstrap(ranks: Indices, claimed: Indices, true: Indices, people: int) -> 
     own = claimed == true
     rates: list[float] = []
     rng = np.random.default_rng(0)
-    ranks = ranks * min(ranks.max(), 5000) // max(ranks.max(), 1)  # finer steps add only time
+    highest = int(ranks.max())
+    ranks = ranks * min(highest, 5000) // max(highest, 1)  # finer steps add only time
     while len(rates) < DRAWS:
         drawn = rng.multinomial(people, np.full(people, 1 / people)).astype(np.float64)
         weights = drawn[claimed] * np.where(own, 1, drawn[true])

@@ -36,7 +36,7 @@ class Evidence:
     replayed: bool = False  # this very walk has been sent before
     resting: bool = False  # there is enough motion data, and it holds no walk
 
-    def again(self, at: float) -> "Evidence":
+    def again(self, at: float) -> Evidence:
         """The same at a later time; `dataclasses.replace` is ten times as dear."""
         return Evidence(
             self.phone,

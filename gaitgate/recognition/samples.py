@@ -17,5 +17,5 @@ class Samples:
     def __len__(self) -> int:
         return len(self.t)
 
-    def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Samples":
+    def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> Samples:
         return Samples(self.t[rows], self.acc[rows], None if self.gyr is None else self.gyr[rows])

@@ -43,7 +43,7 @@ class Strides:
     def __len__(self) -> int:
         return len(self.period)
 
-    def __getitem__(self, rows: slice | NDArray[np.intp]) -> "Strides":
+    def __getitem__(self, rows: slice | NDArray[np.intp]) -> Strides:
         gyr = None if self.gyr is None else self.gyr[rows]
         return Strides(self.acc[rows], self.period[rows], self.regularity[rows], gyr)
 
@@ -53,7 +53,7 @@ class Strides:
         turning = shaking(self.gyr)  # NaN if any of it is missing
         return (turning > TURNING[0]) & (turning < TURNING[1])
 
-    def without_gyroscope(self) -> "Strides":
+    def without_gyroscope(self) -> Strides:
         return replace(self, gyr=None)
 
 

@@ -58,7 +58,7 @@ def examine(
     """
     moves = ticks.filled & (ticks.shaking > STILL)
     columns = ticks.at, ticks.filled, ticks.sparse, moves
-    seconds = list(map(Second, *[column.tolist() for column in columns]))
+    seconds = list(map(Second, *[column.tolist() for column in columns], strict=True))
     if not (moving := [second for second in seconds if second.moving]):
         return seconds
     windows = ticks.windows(moves)
@@ -91,7 +91,7 @@ class Past(NamedTuple):
         """In windows, which fade with time."""
         return float(self.windows * PAST_FADE ** abs(at - self.at))
 
-    def joined(self, newer: "Past") -> "Past":
+    def joined(self, newer: Past) -> Past:
         both = self.summary * self.weight(newer.at) + newer.summary * newer.windows
         size = float(np.linalg.norm(both)) + 1e-9
         return Past(np.asarray(both / size, np.float32), size, newer.at)

@@ -73,7 +73,7 @@ class Corpus:
         minor: Container[str],
         rng: np.random.Generator,
         gyroscope: bool = False,
-    ) -> "Corpus":
+    ) -> Corpus:
         """With `gyroscope`, only those windows in which it works; otherwise it is left out."""
         names: list[str] = []
         parts: list[tuple[int, bool, Strides]] = []
@@ -118,7 +118,7 @@ class Corpus:
         minors = [folders == name for name in np.unique(folders[~major])]
         return [np.flatnonzero(group) for group in (major, *minors)]
 
-    def without_copies(self) -> "Corpus":
+    def without_copies(self) -> Corpus:
         rows = np.flatnonzero(~self.copied)
         columns = self.strides[rows], self.person[rows], self.recording[rows], self.copied[rows]
         return Corpus(self.names, self.weights, *columns)

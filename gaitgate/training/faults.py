@@ -198,7 +198,7 @@ def _disturbed(acc: Doubles, rng: Generator) -> Doubles:
 
 def _wave(acc: Doubles, hz: float) -> Doubles:
     """A hum that runs on from each window to the next."""
-    return np.sin(2 * np.pi * hz / RATE * np.arange(acc[0].size)).reshape(acc[0].shape)
+    return np.asarray(np.sin(2 * np.pi * hz / RATE * np.arange(acc[0].size).reshape(acc[0].shape)))
 
 
 def _retimed(acc: Doubles, rng: Generator) -> Doubles:

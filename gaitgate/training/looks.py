@@ -39,7 +39,8 @@ class Looks:
     excuses: Doubles  # how far each run's last look must score below `accuse`
 
     def of_manner(self, measure: Callable[[Manner], float]) -> Doubles:
-        return np.array([measure(manner) for manner in self.manners], float)[self.manner]
+        values: Doubles = np.array(list(map(measure, self.manners)), float)
+        return values[self.manner]
 
     @cached_property
     def seconds(self) -> Doubles:
@@ -57,7 +58,9 @@ class Looks:
         ratios = calibration.log_ratio(self.guarded, self.seconds, self.unsteadiness)
         ratios -= self.of_manner(calibration.doubt)
         after = np.flatnonzero(self.past[1])
-        ratios[after] -= list(map(calibration.suspicion, *self.past[:, after].tolist()))
+        ratios[after] -= list(
+            map(calibration.suspicion, *self.past[:, after].tolist(), strict=True)
+        )
         return np.where(self.seconds < rules.SECONDS_TO_ADMIT, -99, ratios)
 
     def best_of_thieves(self, calibration: Calibration) -> Doubles:
@@ -74,7 +77,7 @@ class Enrolled:
     profiles: Floats
 
     @classmethod
-    def of(cls, scorer: NetworkScorer, people: People) -> "Enrolled":
+    def of(cls, scorer: NetworkScorer, people: People) -> Enrolled:
         enrolled, templates = [], []
         for name, sessions in people.items():
             for session in (0, len(sessions) - 1) if len(sessions) > 1 else ():

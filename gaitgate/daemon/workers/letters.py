@@ -1,7 +1,6 @@
 """What the decider and its workers say to each other, encrypted: it holds keys and verdicts."""
 
 from pathlib import Path
-from typing import TypeVar
 
 from msgspec import Struct, msgpack
 
@@ -53,9 +52,6 @@ class Report(Struct):
     shed: int
 
 
-Letter = TypeVar("Letter", Orders, Report)
-
-
 class Envelopes:
     def __init__(self, key_file: Path) -> None:
         self._vault = Vault(key_file)
@@ -63,7 +59,7 @@ class Envelopes:
     def seal(self, topic: str, letter: Orders | Report) -> Message:
         return Message(topic, self._vault.encrypt(msgpack.encode(letter), topic))
 
-    def open(self, message: Message, kind: type[Letter]) -> Letter:
+    def open[Letter: (Orders, Report)](self, message: Message, kind: type[Letter]) -> Letter:
         try:
             plain = self._vault.decrypt(message.payload, message.topic)
         except GaitgateError:

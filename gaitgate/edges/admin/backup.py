@@ -53,7 +53,7 @@ def restore(
             try:
                 with _open_copy(settings, live, Path(folder, "live")) as old, store.db.writing():
                     returned, compared = _carry_bans(old, store, actor), True
-            except (GaitgateError, FileNotFoundError, sqlite3.Error):
+            except GaitgateError, FileNotFoundError, sqlite3.Error:
                 returned, compared = [], False
             audit(store, actor, "restored a backup")
         flush(draft)

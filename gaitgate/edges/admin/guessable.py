@@ -14,7 +14,7 @@ _THREAD = ThreadPoolExecutor(1, "hash")
 
 
 @cache
-def _hasher() -> "PasswordHasher":
+def _hasher() -> PasswordHasher:
     from argon2 import PasswordHasher
 
     return PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)  # OWASP's Argon2id
@@ -37,5 +37,5 @@ def matches(store: Store, secret: str, known: str | None) -> bool:
         return False
     try:
         return _THREAD.submit(_hasher().verify, known, _keyed(store, secret)).result()
-    except (VerificationError, InvalidHashError):
+    except VerificationError, InvalidHashError:
         return False

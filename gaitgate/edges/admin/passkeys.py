@@ -109,5 +109,5 @@ def remove_all(store: Store, holder: Holder) -> None:
 def _refusing() -> Iterator[None]:
     try:
         yield
-    except (WebAuthnException, ValueError, TypeError, LookupError):  # malformed input gives these
+    except WebAuthnException, ValueError, TypeError, LookupError:  # malformed input gives these
         raise Unproven("the passkey was not accepted") from None

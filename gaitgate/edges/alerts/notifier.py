@@ -56,7 +56,7 @@ class Notifier:
 
 
 class _Service:
-    def __init__(self, apprise: "Apprise", number: int) -> None:
+    def __init__(self, apprise: Apprise, number: int) -> None:
         self._apprise = apprise
         self._number = number  # its name in the log, since the URL is a secret
         self._waiting: queue.SimpleQueue[Alert | None] = queue.SimpleQueue()

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import msgspec
 
@@ -10,11 +9,9 @@ from gaitgate.errors import BadMessage
 
 MAX_PAYLOAD_BYTES = 16_384
 
-Meaning = TypeVar("Meaning")
-
 
 @dataclass(frozen=True)
-class Words(Generic[Meaning]):
+class Words[Meaning]:
     """What each word on a topic means. None is a known word that tells us nothing."""
 
     topic: str
@@ -39,7 +36,7 @@ class Words(Generic[Meaning]):
     def _follow_path(self, text: str) -> str | float | None:
         try:
             value = msgspec.json.decode(text)
-        except (msgspec.DecodeError, RecursionError):
+        except msgspec.DecodeError, RecursionError:
             raise BadMessage(f"{self.topic}: not JSON") from None
         for key in self.path:
             if not isinstance(value, dict):

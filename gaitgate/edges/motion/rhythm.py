@@ -20,7 +20,7 @@ def rough_step_hz(t: Doubles, signals: Doubles) -> float | None:
     correlation = np.fft.irfft(power)[: len(grid)]
 
     def at(lags: Doubles) -> Doubles:
-        return np.interp(lags, np.arange(len(grid)), correlation, right=0)
+        return np.asarray(np.interp(lags, np.arange(len(grid)), correlation, right=0))
 
     steps = np.arange(_GRID_HZ / STEP_HZ[1], _GRID_HZ / STEP_HZ[0], 0.25)
     step, stride = at(steps), at(2 * steps)

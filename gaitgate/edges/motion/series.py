@@ -19,7 +19,7 @@ class Series(NamedTuple):
     t: Doubles  # (n,) seconds
     xyz: Doubles  # (n, 3)
 
-    def where(self, rows: NDArray[np.bool_] | NDArray[np.intp] | slice) -> "Series":
+    def where(self, rows: NDArray[np.bool_] | NDArray[np.intp] | slice) -> Series:
         return Series(self.t[rows], self.xyz[rows])
 
     def plausible(self) -> NDArray[np.bool_]:
@@ -27,7 +27,7 @@ class Series(NamedTuple):
         values = np.abs(self.xyz) <= LARGEST_VALUE
         return (np.abs(self.t) <= LARGEST_TIME) & values[:, 0] & values[:, 1] & values[:, 2]
 
-    def ordered(self) -> "Series":
+    def ordered(self) -> Series:
         """Sorted by time, with the first of each repeated time."""
         return self if rising(self.t) else self.where(np.unique(self.t, return_index=True)[1])
 

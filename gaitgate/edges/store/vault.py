@@ -36,7 +36,7 @@ class Vault:
     def decrypt(self, secret: bytes, row: str) -> bytes:
         try:
             return self._cipher.decrypt(secret[:NONCE_BYTES], secret[NONCE_BYTES:], row.encode())
-        except (InvalidTag, ValueError):
+        except InvalidTag, ValueError:
             raise StoreError(f"the stored {row} is damaged or was altered") from None
 
     def seal(self, *values: object) -> bytes:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from queue import Empty, SimpleQueue
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
 
 import msgspec
 from aiohttp import web
@@ -19,9 +19,6 @@ from gaitgate.errors import GaitgateError
 MOST_JSON_BYTES = 200_000
 BODY_WITHIN_S = 60
 THREADS = 4
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 
 class Refusal(GaitgateError):
@@ -50,7 +47,7 @@ class Site:
     def config(self) -> Config:
         return self.reception.config
 
-    async def run(
+    async def run[**Arguments, Result](
         self,
         work: Callable[Concatenate[Store, Arguments], Result],
         *args: Arguments.args,
@@ -84,7 +81,7 @@ class Site:
 SITE = web.AppKey("site", Site)
 
 
-async def read(request: web.Request, shape: type[Result]) -> Result:
+async def read[Result](request: web.Request, shape: type[Result]) -> Result:
     if request.content_type != "application/json":
         raise Refusal(415, "send JSON, as application/json")
     try:

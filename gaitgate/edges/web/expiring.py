@@ -1,14 +1,11 @@
 """Short-lived state of a phone, which goes by itself."""
 
 import asyncio
-from typing import Generic, TypeVar
 
 from gaitgate.edges.admin.pairings import Holder
 
-Value = TypeVar("Value")
 
-
-class Expiring(Generic[Value]):
+class Expiring[Value]:
     """At most one value for each phone, dropped when its time is up."""
 
     def __init__(self, seconds: float) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from aiohttp import web
 
@@ -38,11 +38,10 @@ async def visit_of(request: web.Request) -> Visit:
     raise Refusal(401, "this phone is not set up, or has lost its access; ask for an invitation")
 
 
-Proven = TypeVar("Proven", bound=Proof)
-Endpoint = Callable[[Visit, Proven], Awaitable[object]]
+type Endpoint[Proven: Proof] = Callable[[Visit, Proven], Awaitable[object]]
 
 
-def proven(
+def proven[Proven: Proof](
     table: web.RouteTableDef, name: str, shape: type[Proven]
 ) -> Callable[[Endpoint[Proven]], Endpoint[Proven]]:
     """Adds POST /api/me/NAME, whose body must hold the PIN or a passkey's answer."""

@@ -15,7 +15,7 @@ from tzlocal import get_localzone_name
 from gaitgate.edges.admin import accounts
 from gaitgate.edges.admin.accounts import Account, Role
 from gaitgate.edges.store.store import Store
-from gaitgate.edges.web.context import SITE, Arguments, Body, Refusal, Result, Site, read, reply
+from gaitgate.edges.web.context import SITE, Body, Refusal, Site, read, reply
 from gaitgate.edges.web.guards import client_address, set_cookie
 
 COOKIE = "gaitgate_session"
@@ -68,7 +68,7 @@ class Call:
     def __getitem__(self, part_of_path: str) -> str:
         return self.request.match_info[part_of_path]
 
-    async def do(
+    async def do[**Arguments, Result](
         self,
         operation: Callable[Concatenate[Store, str, Arguments], Result],
         *args: Arguments.args,

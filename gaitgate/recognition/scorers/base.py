@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
@@ -17,9 +17,6 @@ class Made(Protocol):
 
     @property
     def model(self) -> str: ...
-
-
-M = TypeVar("M", bound=Made)
 
 
 class Scorer(ABC):
@@ -52,11 +49,11 @@ class Scorer(ABC):
         """What a walk must score beyond the usual, after so many windows that summed to `past`."""
         return 0
 
-    def suited_to(self, templates: Iterable[Made]) -> "Scorer":
+    def suited_to(self, templates: Iterable[Made]) -> Scorer:
         """The scorer that should judge the owner of these templates."""
         return self
 
-    def usable(self, templates: Sequence[M]) -> list[M]:
+    def usable[M: Made](self, templates: Sequence[M]) -> list[M]:
         """Those of one owner's templates that count."""
         model = self.suited_to(templates).model
         return [template for template in templates if template.model == model]

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 from statistics import NormalDist
-from typing import TypeVar
 
 from gaitgate.recognition.evidence import Manner, Verdict
 from gaitgate.recognition.walking import LEAST_SWING
@@ -20,8 +19,6 @@ THIGH_SWING = LEAST_SWING + 0.1  # so that the doubt is felt by the time it is g
 TRUNK_DOUBT = 12.0
 MOST_SUSPICION = 2.0
 HALF_SUSPICION = 3  # windows; a few odd steps say little
-
-Number = TypeVar("Number", float, Doubles)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +40,9 @@ class Calibration:
     usual_likeness: float = 1.0  # of strangers, as foretold from those templates
     gyroscope_gain: float = 1.0  # under 1, if thieves are more often like the owner with it
 
-    def log_ratio(self, similarity: Number, seconds: Number, unsteadiness: Number) -> Number:
+    def log_ratio[Number: (float, Doubles)](
+        self, similarity: Number, seconds: Number, unsteadiness: Number
+    ) -> Number:
         similarity = similarity * (1 + self.dilution / seconds)
         allowed = self.allowance * unsteadiness * (self.pivot - similarity)
         endless = self.slope * similarity + self.offset + allowed

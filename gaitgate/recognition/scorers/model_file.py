@@ -41,11 +41,11 @@ class About:
     def features(self, strides: Strides) -> Floats:
         return FRONT_ENDS[self.scorer](low_pass(strides, self.filter, self.cutoff_hz))
 
-    def six_axis(self) -> "About":
+    def six_axis(self) -> About:
         return replace(self, scorer="six-axis", width=self.gyroscope_width)
 
     @classmethod
-    def read(cls, note: str) -> "About":
+    def read(cls, note: str) -> About:
         about = cls(**{"format": 1} | json.loads(note))
         if about.format > FORMAT:
             raise ValueError("a later release of gaitgate wrote it")

@@ -50,7 +50,7 @@ def _direction(embeddings: Floats, rules: Rules) -> Floats:
     direction = unit(np.linalg.solve(likeness + ridge, np.sqrt(likeness.diagonal())) @ rows)
     # Nobody comes as close to a varied enrolment as to an even one, so it is scaled up.
     closeness = max(float((unit(rows) @ direction).mean()), LEAST_CLOSENESS)
-    return direction * np.float32(closeness**-rules.stretch)
+    return np.asarray(direction * np.float32(closeness**-rules.stretch))
 
 
 def _mostly_there(gyroscope_size: float | np.floating, plain_size: float | np.floating) -> bool:
@@ -87,7 +87,7 @@ class NetworkScorer(Scorer):
         self.earlier: dict[str, Callable[[], Scorer]] = {}
 
     @classmethod
-    def load(cls, path: Path) -> "NetworkScorer":
+    def load(cls, path: Path) -> NetworkScorer:
         return cls(*read_model(path))
 
     def suited_to(self, templates: Iterable[Made]) -> Scorer:
