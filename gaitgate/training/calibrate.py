@@ -19,6 +19,7 @@ OWNERS_ACCUSED = 0.005
 CHANGES_MISSED = 0.015
 DILUTION = 1.0  # seconds; with it, about as many thieves pass at any length of walk
 RAGGED_DOUBT = 6.0  # with it, about as many thieves pass on stairs as on the level
+FORETOLD_TRUNK_DOUBT = 8.0  # less than usual, since a forecast holds the trunk against a walk too
 MOST_GYROSCOPE_GAIN = 0.97  # a little more room, since fewer people vouch for it
 UNTRIED_GYROSCOPE_GAIN = 0.8  # of a kept model, if no folder has one
 ENOUGH_PEOPLE = 30  # in all the folders together
@@ -43,10 +44,16 @@ def calibrate(scorer: NetworkScorer, folders: list[People], report: Report) -> C
     long = [look(scorer, some, 60) for some in enrolled]
     slope = max(_regress(brief + long, 1, 1)[1].slope, 1)  # roughly, to weigh the doubts by
     plain = Calibration(slope, half_seconds=0, dilution=DILUTION, ragged_doubt=RAGGED_DOUBT)
+    if scorer.crowds and scorer.crowds.forecast:
+        plain = replace(plain, trunk_doubt=FORETOLD_TRUNK_DOUBT)
     for _ in range(3):  # suspicion starts at the pivot, and so moves it
         plain = replace(plain, pivot=max(_likest_thieves(looks, plain) for looks in long))
     fits = [_regress(brief + long, plain.pivot, half) for half in (0.5, 1, 2, 4, 8)]
-    found = replace(min(fits, key=lambda fit: fit[0])[1], ragged_doubt=RAGGED_DOUBT)
+    found = replace(
+        min(fits, key=lambda fit: fit[0])[1],
+        ragged_doubt=RAGGED_DOUBT,
+        trunk_doubt=plain.trunk_doubt,
+    )
     best = [looks.best_of_thieves(found) for looks in long]
     admit = _admitting(best)
     ordinary = max(float(np.quantile(ratios, 0.9)) for ratios in best)

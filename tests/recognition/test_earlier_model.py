@@ -124,7 +124,7 @@ def test_a_model_file_of_ones_own_still_gives_the_scores_that_it_gave(tmp_path, 
 
 def test_one_that_only_lists_its_crowds_keeps_that_guard(tmp_path):
     calibration = asdict(SCORER.calibration)
-    del calibration["usual_likeness"]
+    del calibration["usual_likeness"], calibration["trunk_doubt"]
     scorer = as_written_then(tmp_path, "embedding", calibration, "forecast")
     assert admitted(judge(scorer, [template("a")], analyse(scorer, walk("a-later"))))
     slow = enrol(scorer, [walk("a-first")[np.arange(0, 3000, 3.8).astype(int)]])

@@ -1,11 +1,13 @@
 """A phone that is not on the thigh. The walks are altered, so these prove only the plumbing."""
 
+from dataclasses import replace
+
 import pytest
 from demo_walks import SCORER, on_the_trunk, send, thieves_in, walk, watching
 
 from gaitgate.recognition.enrolment import Enrolment
 from gaitgate.recognition.evidence import Manner, Verdict
-from gaitgate.recognition.scorers import calibration, load_scorer
+from gaitgate.recognition.scorers import load_scorer
 
 
 @pytest.mark.parametrize("name", ["embedding", "moments", "harmonics"])
@@ -29,11 +31,11 @@ def test_only_a_walk_from_a_thigh_accuses_and_a_ragged_one_must_score_lower(mann
     assert SCORER.decide(SCORER.calibration.accuse - below, manner, 0.01) is verdict
 
 
-def test_a_model_that_knows_nothing_of_the_trunk_admits_no_thief_from_it(monkeypatch):
+def test_a_model_that_knows_nothing_of_the_trunk_admits_no_thief_from_it():
     scorer = load_scorer("harmonics")
-    scorer.crowds = None
+    scorer.crowds, scorer.calibration = None, replace(scorer.calibration, trunk_doubt=12)
     assert not thieves_in(scorer, on_the_trunk, 10)
-    monkeypatch.setattr(calibration, "TRUNK_DOUBT", 0)
+    scorer.calibration = replace(scorer.calibration, trunk_doubt=0)
     assert thieves_in(scorer, on_the_trunk, 10)
 
 

@@ -16,7 +16,6 @@ STEADY, RAGGED_EXCUSE = 0.85, 3.0
 LEAST_STEADINESS = 0.6  # a walk that is still more ragged gets no further allowance
 # Away from the thigh, people look alike. A walk must score more, the less its swing is a thigh's.
 THIGH_SWING = LEAST_SWING + 0.1  # so that the doubt is felt by the time it is given as a reason
-TRUNK_DOUBT = 12.0
 MOST_SUSPICION = 2.0
 HALF_SUSPICION = 3  # windows; a few odd steps say little
 
@@ -34,6 +33,7 @@ class Calibration:
     admit: float = math.inf  # the ratio that under 1% of thieves reach at any moment of a minute
     spread: float = 1.0  # of thieves' best ratios, which moves `admit` for other shares
     ragged_doubt: float = 0.0  # people also look alike as they hurry downstairs
+    trunk_doubt: float = 12.0  # for each unit by which the swing falls short of a thigh's
     accuse: float = -math.inf
     change: float = -1.0  # the latest strides are another gait if less like the earlier ones
     usual_leaning: float = 1.0  # of sound phones' templates, into the model's crowds
@@ -51,7 +51,7 @@ class Calibration:
     def doubt(self, manner: Manner) -> float:
         """What a walk must score beyond `admit`."""
         ragged = self.ragged_doubt * max(LEAST_STEADINESS - manner.steadiness, 0)
-        return ragged + TRUNK_DOUBT * max(THIGH_SWING - manner.swing, 0)
+        return ragged + self.trunk_doubt * max(THIGH_SWING - manner.swing, 0)
 
     def suspicion(self, similarity: float, windows: float) -> float:
         """The same, after earlier walks fell short. Else each stop or stair would be a new try."""
