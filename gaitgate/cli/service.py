@@ -66,7 +66,10 @@ def run(config_file: Path) -> None:
     import asyncio
     import gc
     import os
+    import sys
 
+    # structlog would load it, for 4 MB of coloured tracebacks that the daemon never prints.
+    sys.modules.setdefault("rich", None)  # type: ignore[arg-type]
     gc.disable()  # until the service is ready: what is made before then is all kept
     from gaitgate.daemon import logs, service
 

@@ -59,13 +59,16 @@ def checksum(file: bytes) -> bytes:
     return hashlib.sha256(file[:-CHECKSUM_BYTES]).hexdigest().encode()
 
 
+def _is_whole(file: bytes) -> bool:
+    return file.endswith(checksum(file))
+
+
 def read_model(path: Path) -> tuple[About, Network, Calibration, Network | None, Crowds | None]:
     """The last two are the network of all six axes, and the crowds, if the file has them."""
     try:
-        file = path.read_bytes()
-        if not file.endswith(checksum(file)):
+        if not _is_whole(path.read_bytes()):
             raise ValueError("its checksum is wrong, so it may be damaged; install it again")
-        network, notes = _open(file)
+        network, notes = _open(path)  # given bytes, a session would keep them
         about = About.read(notes["about"])
         second = _when_needed(notes["gyroscope"]) if about.gyroscope_width else None
         calibration, crowds = Calibration(**json.loads(notes["calibration"])), None
@@ -90,7 +93,7 @@ def _when_needed(note: str) -> Network:
     return lambda rows: network()(rows)
 
 
-def _open(file: bytes) -> tuple[Network, dict[str, str]]:
+def _open(file: Path | bytes) -> tuple[Network, dict[str, str]]:
     """The network in an ONNX file, and the file's notes."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read as the library is imported
     import onnxruntime
