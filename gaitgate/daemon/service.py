@@ -37,7 +37,7 @@ from gaitgate.errors import BadMessage, GaitgateError
 
 # Phones are scored in turns of some milliseconds, between which an unlock can get by. Long turns
 # cost less for each phone, and are taken once so many are streaming that this matters.
-SHORT_TURN, LONG_TURN = 64, 128
+SHORT_TURN, LONG_TURN = 32, 128
 CROWD = 2000
 YOUNG_OBJECTS = 5000  # more than a turn makes and frees again, so it starts no collection
 STORE_POLL_S = 0.25
