@@ -48,7 +48,7 @@ async def worker_processes(site: Site) -> AsyncIterator[list[asyncio.subprocess.
 async def _process(command: str, config_file: Path) -> AsyncIterator[asyncio.subprocess.Process]:
     """Its log is beside its configuration."""
     with config_file.with_suffix(".log").open("ab") as log:
-        words = [sys.executable, "-m", "gaitgate", command, "--config", str(config_file)]
+        words = [sys.executable, "-P", "-m", "gaitgate", command, "--config", str(config_file)]
         # In a session of its own, so that Ctrl-C reaches us first and we stop it in order.
         process = await asyncio.create_subprocess_exec(*words, stderr=log, start_new_session=True)
     try:

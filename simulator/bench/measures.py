@@ -152,7 +152,7 @@ class Bench:
     async def _rival(self, kind: str) -> AsyncIterator[Callable[[float], Awaitable[float]]]:
         """Gives a function that measures its messages for each CPU second, over some seconds."""
         broker, pipe = self._site.config.broker, asyncio.subprocess.PIPE
-        command = [sys.executable, "-m", f"{__package__}.rivals", kind, str(broker.port)]
+        command = [sys.executable, "-P", "-m", f"{__package__}.rivals", kind, str(broker.port)]
         process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe)
 
         async def progress() -> list[float]:

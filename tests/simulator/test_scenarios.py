@@ -19,11 +19,13 @@ def test_scenario(path):
 
 
 def test_the_demo_lets_the_owner_in_and_keeps_the_thief_out(tmp_path):
-    demo = [sys.executable, "-m", "gaitgate", "demo"]
+    source = tmp_path / "gaitgate.py"  # in a clone, the source lies over what is installed
+    source.write_text("raise SystemExit(1)")
+    demo = [sys.executable, "-P", "-m", "gaitgate", "demo"]
     told = subprocess.run(demo, cwd=tmp_path, capture_output=True, text=True)
     assert (told.returncode, told.stderr) == (0, "")
     assert told.stdout.index("The gate unlocks") < told.stdout.index("Intruder alert")
-    assert list(tmp_path.iterdir()) == []
+    assert list(tmp_path.iterdir()) == [source]
 
 
 async def test_stock_apps_scanners_and_locks_end_alike_live_and_in_virtual_time(mosquitto):
