@@ -93,5 +93,7 @@ FAULTS: dict[str, Callable[[Samples], Samples]] = {
     "bunched": partial(bunched, 10),
     "slower": lambda walk: replace(walk, t=walk.t * 1.3),
     "bag": partial(filtered, on_a_spring),
+    "half-bag": partial(filtered, lambda hz: (1 + on_a_spring(hz)) / 2),
+    "quarter-bag": partial(filtered, lambda hz: (3 + on_a_spring(hz)) / 4),
     "sideways": partial(sideways, 90),
 }

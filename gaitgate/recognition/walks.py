@@ -9,6 +9,7 @@ import numpy as np
 from gaitgate.recognition.evidence import Manner, Template
 from gaitgate.recognition.replays import fingerprints
 from gaitgate.recognition.scorers.base import Scorer
+from gaitgate.recognition.scorers.calibration import telling
 from gaitgate.recognition.walking import STILL, strides_in_motion, swing
 from gaitgate.recognition.windows import GRID, Floats, Ticks
 
@@ -84,7 +85,7 @@ class Past(NamedTuple):
     """A phone's ended walks, summed up. They can count against a new one, but never for it."""
 
     summary: Floats
-    windows: float
+    windows: float  # that it is worth: fewer than were walked, if they were ragged or disagree
     at: float
 
     def weight(self, at: float) -> float:
@@ -154,8 +155,9 @@ class WalkFollower:
         return Moment(second.at, self.walk, idle, self._summary, self.manner, resting, self._past)
 
     def _end(self) -> None:
-        if self._open and self._summary is not None:
-            ended = Past(self._summary, min(self._count, 1 / (1 - FADE)), self._stepped_at)
+        windows = self._open and min(self._count, 1 / (1 - FADE)) * telling(self.manner)
+        if windows and self._summary is not None:
+            ended = Past(self._summary, windows, self._stepped_at)
             self._past = self._past.joined(ended) if self._past else ended
         self.walk += self._open
         self._open = False

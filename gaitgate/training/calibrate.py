@@ -15,7 +15,7 @@ from gaitgate.training.recipe import Report
 
 # Each holds in every folder, and lies under the promised 1% to leave room for other people.
 THIEVES_IN = 0.008  # at any moment of a minute
-OWNERS_ACCUSED = 0.005
+OWNERS_ACCUSED = 0.004
 CHANGES_MISSED = 0.015
 DILUTION = 1.0  # seconds; with it, about as many thieves pass at any length of walk
 RAGGED_DOUBT = 6.0  # with it, about as many thieves pass on stairs as on the level

@@ -15,6 +15,7 @@ from gaitgate.recognition.windows import Floats
 from gaitgate.training.augment import another_day
 from gaitgate.training.corpus import NEARBY, Corpus
 from gaitgate.training.faults import amiss
+from gaitgate.training.recipe import Report
 
 CROWDS = 20_000  # that are made up
 MEMBERS = 16  # of a crowd, at most
@@ -30,10 +31,10 @@ LIKENESS_WEIGHT = 0.1  # in the loss, against the crowd's direction
 INPUT_GAIN, MEAN_GAIN, SPREAD_GAIN, DIRECTION_GAIN = 10, 0.2, 0.3, 0.03
 
 
-def fit_forecast(scorer: Scorer, corpus: Corpus) -> Floats:
+def fit_forecast(scorer: Scorer, corpus: Corpus, report: Report) -> Floats:
     """The units that `Forecast` takes."""
     torch.manual_seed(0)
-    crowds = list(_made_up(scorer, corpus.without_copies(), np.random.default_rng(0)))
+    crowds = list(_made_up(scorer, corpus.without_copies(), report))
     if not crowds:
         raise GaitgateError(
             "The guard against faulty sensors needs at least two people to train on."
@@ -61,10 +62,12 @@ def fit_forecast(scorer: Scorer, corpus: Corpus) -> Floats:
     return torch.cat(parts, dim=1).detach().numpy()
 
 
-def _made_up(scorer: Scorer, corpus: Corpus, rng: np.random.Generator) -> Iterator[Tensor]:
+def _made_up(scorer: Scorer, corpus: Corpus, report: Report) -> Iterator[Tensor]:
     """The templates of each crowd: a few people, all with the same faults."""
-    major, *minors = corpus.groups()
-    for _ in range(CROWDS):
+    (major, *minors), rng = corpus.groups(), np.random.default_rng(0)
+    for number in range(1, CROWDS + 1):
+        if number % 2000 == 0:
+            report(f"  made-up fault {number:,}/{CROWDS:,}")
         minor = minors and rng.random() < MINOR_SHARE
         people = rng.permutation(minors[rng.integers(len(minors))] if minor else major)[:MEMBERS]
         drawn = corpus.draw(people, WINDOWS, rng, rng.choice(REACHES))

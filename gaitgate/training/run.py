@@ -95,7 +95,7 @@ def _drafting(out: Path, corpus: Corpus, strangers: list[People], report: Report
         if scorer.name in crowds.SCORERS and not (scorer.crowds and scorer.crowds.forecast):
             report("Trying the model on faulty sensors")
             annotate(draft, crowds=crowds.find_crowds(scorer, corpus))
-            annotate(draft, forecast=fit_forecast(scorer, corpus))
+            annotate(draft, forecast=fit_forecast(scorer, corpus, report))
         annotate(draft, calibration=calibrate(NetworkScorer.load(draft), strangers, report))
         draft.replace(out)
     report(f"Wrote {out}: model {scorer.model}, {out.stat().st_size / 1e6:.1f} MB")

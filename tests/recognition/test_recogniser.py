@@ -27,6 +27,7 @@ from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers import load_scorer
 from gaitgate.recognition.trials import analyse, judge, judge_last
 from gaitgate.recognition.walking import cadence
+from gaitgate.recognition.walks import Second, WalkFollower
 
 
 @pytest.mark.parametrize("person", "abc")
@@ -173,6 +174,32 @@ def test_a_narrow_pass_is_not_enough_soon_after_a_strangers_walk(
     monkeypatch.setattr(SCORER, "crowds", None)
     samples = in_turn(walk(f"{earlier}-later", 5, 25), again, gap=gap)
     assert send(watching(), samples)[-1].verdict is verdict
+
+
+def test_earlier_walks_never_count_for_a_later_one():
+    past = analyse(SCORER, walk("a-later")).moments[-1].summary
+    assert SCORER.suspicion(SCORER.read([template("a")]), past, 30) == 0
+
+
+def test_they_count_against_it_only_if_they_suit_no_template():
+    past = analyse(SCORER, walk("b-later")).moments[-1].summary
+    assert SCORER.suspicion(SCORER.read([template("a"), template("c")]), past, 30) > 1
+    assert SCORER.suspicion(SCORER.read([template("a"), template("b")]), past, 30) == 0
+
+
+def test_a_few_good_steps_do_not_wipe_out_a_strangers_walk():
+    parts = walk("b-later", 5, 35), walk("a-later", 5, 10), walk("a-later", 20, 25)
+    last = analyse(SCORER, in_turn(*parts, gap=2)).moments[-1]
+    profiles = SCORER.read([template("a")])
+    assert SCORER.suspicion(profiles, last.past.summary, last.past.weight(last.at)) > 1
+
+
+def test_a_ragged_walk_is_not_held_against_the_next():
+    follower, embedding = WalkFollower(SCORER), np.ones(SCORER.width, np.float32)
+    for regularity, remembered in ((0.5, False), (0.5, False), (0.9, True)):
+        for at in range(6):
+            follower.follow(Second(at, True, False, True, regularity, embedding, 2))
+        assert (follower.follow(Second(6, False, False, False)).past is not None) is remembered
 
 
 def test_a_verdict_outlasts_the_last_step_by_a_few_seconds_only():

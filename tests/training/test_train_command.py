@@ -141,7 +141,7 @@ def test_the_forecast_learns_which_templates_have_a_crowd(folders, monkeypatch):
     monkeypatch.setattr(forecast, "CROWDS", 600)
     scorer = load_scorer("embedding")
     corpus = Corpus.of(read_people(folders / "train", print), (), np.random.default_rng(0))
-    foretold = Forecast(forecast.fit_forecast(scorer, corpus))
+    foretold = Forecast(forecast.fit_forecast(scorer, corpus, print))
     sound = read_walk(WALKS / "a-first.csv")
     repeated = replace(sound, acc=sound.acc[np.arange(len(sound)) // 8 * 8])
     profiles = scorer.read([enrol(scorer, [walk]) for walk in (sound, repeated)])

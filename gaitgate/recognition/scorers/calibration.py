@@ -16,7 +16,7 @@ STEADY, RAGGED_EXCUSE = 0.85, 3.0
 LEAST_STEADINESS = 0.6  # a walk that is still more ragged gets no further allowance
 # Away from the thigh, people look alike. A walk must score more, the less its swing is a thigh's.
 THIGH_SWING = LEAST_SWING + 0.1  # so that the doubt is felt by the time it is given as a reason
-MOST_SUSPICION = 2.0
+SUSPICION_GAIN, MOST_SUSPICION = 0.3, 2.0  # the most is for a past as unlike as most strangers'
 HALF_SUSPICION = 3  # windows; a few odd steps say little
 
 
@@ -54,9 +54,10 @@ class Calibration:
         return ragged + self.trunk_doubt * max(THIGH_SWING - manner.swing, 0)
 
     def suspicion(self, similarity: float, windows: float) -> float:
-        """The same, after earlier walks fell short. Else each stop or stair would be a new try."""
-        shortfall = min(max(self.slope * (self.pivot - similarity), 0), MOST_SUSPICION)
-        return shortfall * windows / (windows + HALF_SUSPICION)
+        """What a walk must score beyond `admit` after earlier ones, which had this similarity.
+        Without it, each stop or stair would be a new try."""
+        shortfall = SUSPICION_GAIN * self.slope * max(self.pivot - similarity, 0)
+        return min(shortfall, MOST_SUSPICION) * windows / (windows + HALF_SUSPICION)
 
     def decide(self, score: float, manner: Manner, share: float) -> Verdict:
         seconds, steadiness, _ = manner
@@ -76,6 +77,11 @@ def excuse(manner: Manner) -> float:
     if seconds < SECONDS_TO_ACCUSE or swing < LEAST_SWING:
         return math.inf
     return RAGGED_EXCUSE * max(STEADY - steadiness, 0)
+
+
+def telling(manner: Manner) -> float:
+    """How much a walk says against its walker, from 0 to 1. On stairs, owners fall short too."""
+    return min(max((manner.steadiness - LEAST_STEADINESS) / (STEADY - LEAST_STEADINESS), 0), 1)
 
 
 def unsteadiness(steadiness: float) -> float:
