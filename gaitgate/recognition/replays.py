@@ -11,7 +11,7 @@ from gaitgate.recognition.windows import RATE, WINDOW, Doubles, Floats
 
 MOST_BYTES = 4000  # for each phone: its last 13 minutes of walking
 SAME = 0.085  # a mismatch below this share of the signal is a replay
-DOUBTFUL = 0.16  # below this, the verdict waits for the next second
+DOUBTFUL = 0.2  # below this, the verdict waits a second; a copy with hard jolts can come to 0.18
 CHECK_EVERY = 30  # seconds, once a walk has been cleared
 
 SPAN = WINDOW + RATE  # grid points that a check looks at: two windows, a second apart
