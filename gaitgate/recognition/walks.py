@@ -155,11 +155,13 @@ class WalkFollower:
         return Moment(second.at, self.walk, idle, self._summary, self.manner, resting, self._past)
 
     def _end(self) -> None:
-        windows = self._open and min(self._count, 1 / (1 - FADE)) * telling(self.manner)
+        if not self._open:
+            return
+        windows = min(self._count, 1 / (1 - FADE)) * telling(self.manner)
         if windows and self._summary is not None:
             ended = Past(self._summary, windows, self._stepped_at)
             self._past = self._past.joined(ended) if self._past else ended
-        self.walk += self._open
+        self.walk += 1
         self._open = False
 
     def _extend(self, embedding: Floats, regularity: float, swing: float) -> None:

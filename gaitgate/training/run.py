@@ -70,7 +70,7 @@ def train(sources: Sources, recipe: Recipe, out: Path, report: Report) -> None:
 
 
 def keep(sources: Sources, model: Path, out: Path, report: Report) -> None:
-    """Keeps a model's weights, adds any guard that it lacks, and sets its thresholds anew."""
+    """Keeps a model's weights, fits both guards if one is missing, and sets new thresholds."""
     NetworkScorer.load(model)  # before a minute is spent on reading
     if out.exists() and out.samefile(model):
         raise GaitgateError(

@@ -81,7 +81,11 @@ def excuse(manner: Manner) -> float:
 
 def telling(manner: Manner) -> float:
     """How much a walk says against its walker, from 0 to 1. On stairs, owners fall short too."""
-    return min(max((manner.steadiness - LEAST_STEADINESS) / (STEADY - LEAST_STEADINESS), 0), 1)
+    return ramp(manner.steadiness, LEAST_STEADINESS, STEADY)
+
+
+def ramp(value: float, start: float, end: float) -> float:
+    return min(max((value - start) / (end - start), 0), 1)
 
 
 def unsteadiness(steadiness: float) -> float:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gaitgate.recognition.scorers.calibration import ramp
 from gaitgate.recognition.scorers.forecast import Forecast
 from gaitgate.recognition.windows import Floats
 
@@ -49,14 +50,15 @@ class Crowds:
         return self.forecast.likeness(embedding) / self.usual_likeness if self.forecast else 0
 
     def unfit(self, embedding: Floats) -> bool:
-        return self.leaning(embedding) > self._limit or self._foretold(embedding) > FORETOLD_UNFIT
+        return self.excuse(embedding) == math.inf
 
     def excuse(self, summary: Floats) -> float:
         """How much lower a walk must score to accuse. An odd one, as from other trousers or through
-        a new fault, makes the owner seem a stranger."""
-        if self.unfit(summary):
+        a new fault, makes the owner seem a stranger. An unfit one can accuse nobody."""
+        foretold = self._foretold(summary)
+        if self.leaning(summary) > self._limit or foretold > FORETOLD_UNFIT:
             return math.inf
-        return ODD_EXCUSE * max(self._foretold(summary) - ORDINARY, 0)
+        return ODD_EXCUSE * max(foretold - ORDINARY, 0)
 
     def shared(self, embedding: Floats) -> float:
         """How much more alike than usual any two people seem, who are recorded like this."""
@@ -72,16 +74,16 @@ class Crowds:
     def _without(self, profile: Floats) -> Floats:
         """What is left of a profile. The less that is, the closer a walk must match it."""
         leaning, foretold = self.leaning(profile), self._foretold(profile)
-        known = _ramp(leaning, self.usual, self.usual + RAMP)
-        other = _ramp(foretold, *FORETOLD_RAMP)
+        known = ramp(leaning, self.usual, self.usual + RAMP)
+        other = ramp(foretold, *FORETOLD_RAMP)
         left, gyroscope = profile[: self.directions.shape[1]], profile[self.directions.shape[1] :]
         if known:
             left = self._without_known(left, known)
         if other and self.forecast:
             crowd = self.forecast.direction(profile)
             left = left - other * max(crowd.dot(left), 0) * crowd
-        left = left * (1 - _ramp(leaning, self._limit, self._limit + HOPELESS))
-        left = left * (1 - _ramp(foretold, FORETOLD_UNFIT, FORETOLD_HOPELESS))
+        left = left * (1 - ramp(leaning, self._limit, self._limit + HOPELESS))
+        left = left * (1 - ramp(foretold, FORETOLD_UNFIT, FORETOLD_HOPELESS))
         # The second network hears the same fault, and its crowds are not known.
         return np.concatenate([left, gyroscope * (max(known, other) < 0.5)])
 
@@ -92,7 +94,3 @@ class Crowds:
             left = left - max(along.max(), 0) * self.directions[along.argmax()]
         left = whole + strength * (left - whole)
         return np.asarray(left * (np.linalg.norm(left) / np.linalg.norm(whole)))
-
-
-def _ramp(value: float, start: float, end: float) -> float:
-    return min(max((value - start) / (end - start), 0), 1)
