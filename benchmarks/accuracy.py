@@ -1,9 +1,9 @@
-"""What `gaitgate evaluate` does not measure: long walks, handovers, second days, replays, rest.
+"""What `gaitgate evaluate` does not measure: long walks, handovers, stairs, replays and more.
 
     python benchmarks/accuracy.py STUDY FOLDER...
 
-Each FOLDER is laid out as for `gaitgate evaluate`. For `rest`, it holds sessions whose names begin
-with sit, stand, std or lying.
+Each FOLDER is laid out as for `gaitgate evaluate`. For `rest` and `stairs`, it lies inside a folder
+of the same people's level walks, and its sessions' names begin as in RESTING and CLIMBING.
 """
 
 from collections import defaultdict
@@ -17,7 +17,7 @@ import numpy as np
 from faults import FAULTS
 
 from gaitgate.edges.motion.series import join
-from gaitgate.edges.recordings import read_recording
+from gaitgate.edges.recordings import read_recording, read_walk
 from gaitgate.errors import GaitgateError
 from gaitgate.evaluation.scoring import enrol, remembering
 from gaitgate.evaluation.study import first_minute, unbroken_cuts
@@ -33,6 +33,8 @@ from gaitgate.training.halves import halves_error
 
 Shares = Iterator[tuple[str, float]]  # what was counted, and whether it happened
 Change = Callable[[Samples], Samples]
+RESTING = ("sit", "stand", "std", "lying")
+CLIMBING = ("up", "dws", "down", "stairs")
 RNG = np.random.default_rng(0)
 
 
@@ -53,6 +55,10 @@ def admitted(evidence: Evidence) -> bool:
     return evidence.verdict is Verdict.LEGITIMATE
 
 
+def accused(evidence: Evidence) -> bool:
+    return evidence.verdict is Verdict.COUNTERFEIT
+
+
 def over_time(scorer: Scorer, people: People, sent: Change = FAULTS["none"]) -> Shares:
     """Whoever is admitted at any second counts as in, as if they waited at the gate throughout."""
     templates = enrolled(scorer, people)
@@ -63,7 +69,7 @@ def over_time(scorer: Scorer, people: People, sent: Change = FAULTS["none"]) -> 
                 evidence = judge(scorer, [template], analysis)
                 times = [e.at - walk.t[0] for e in evidence if admitted(e)]
                 who = "owner" if name == walker else "thief"
-                yield f"{who} ever accused", any(e.verdict is Verdict.COUNTERFEIT for e in evidence)
+                yield f"{who} ever accused", any(map(accused, evidence))
                 for seconds in (5, 10, 30, 60):
                     if walk.t[-1] - walk.t[0] > seconds - 1:
                         yield f"{who} in by {seconds:2} s", min(times, default=99) <= seconds
@@ -173,7 +179,7 @@ def rest(scorer: Scorer, folder: Path) -> Shares:
     """Against everyone who walks in the folder above."""
     templates = enrolled(scorer, read_people(folder.resolve().parent, lambda _: None))
     for path in sorted(folder.iterdir()):
-        if path.stem.split("__")[1].startswith(("sit", "stand", "std", "lying")):
+        if path.stem.split("__")[1].startswith(RESTING):
             for part in read_recording(path).parts:
                 analysis = analyse(scorer, part)
                 verdicts = [judge(scorer, [t], analysis) for t in templates.values()]
@@ -183,6 +189,27 @@ def rest(scorer: Scorer, folder: Path) -> Shares:
                         yield f"seconds {verdict}", any(e.verdict is verdict for e in second)
 
 
+def stairs(scorer: Scorer, folder: Path) -> Shares:
+    """Owners who enrolled on the level, and thieves on the stairs where the owner enrolled."""
+    above = folder.resolve().parent
+    level = enrolled(scorer, without_gyroscope(read_people(above, lambda _: None)))
+    for kind in CLIMBING:
+        people: People = defaultdict(lambda: [[]])
+        for path in sorted(folder.glob(f"*__{kind}*")):
+            walk = read_walk(path)
+            people[f"{above.name}/{path.stem.split('__')[0]}"][0].append(replace(walk, gyr=None))
+        climbed = enrolled(scorer, people)
+        for walker, [walks] in people.items():
+            for analysis in (analyse(scorer, walk) for walk in walks):
+                if walker in level:
+                    evidence = judge(scorer, [level[walker]], analysis)
+                    yield "owner ever accused", any(map(accused, evidence))
+                for name in sorted(climbed.keys() - {walker}):
+                    evidence = judge(scorer, [climbed[name]], analysis)
+                    yield f"thief ever in, {kind}", any(map(admitted, evidence))
+
+
+OF_FOLDERS = {"rest": rest, "stairs": stairs}
 STUDIES = {
     "time": over_time,
     "stops": stop_and_go,
@@ -195,7 +222,7 @@ STUDIES = {
 
 
 @click.command(help=__doc__)
-@click.argument("study", type=click.Choice([*STUDIES, "rest"]))
+@click.argument("study", type=click.Choice([*STUDIES, *OF_FOLDERS]))
 @click.argument("folders", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--scorer", "name", default="embedding")
 @click.option("--gyroscope", is_flag=True, help="Use it where it was recorded.")
@@ -203,8 +230,8 @@ STUDIES = {
 def main(study: str, folders: tuple[Path, ...], name: str, gyroscope: bool, fault: str) -> None:
     scorer = remembering(load_scorer(name))
     for folder in folders:
-        if study == "rest":
-            shares = rest(scorer, folder)
+        if study in OF_FOLDERS:
+            shares = OF_FOLDERS[study](scorer, folder)
         else:
             people = read_people(folder, lambda _: None)
             people = people if gyroscope else without_gyroscope(people)

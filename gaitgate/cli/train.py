@@ -28,6 +28,12 @@ DEFAULTS = {
     " trouser pocket. May be repeated.",
 )
 @click.option(
+    "--stairs",
+    type=FOLDER,
+    help="People who only walk up and down stairs, so that the model knows stairs when it feels"
+    " them.",
+)
+@click.option(
     "--calibrate",
     multiple=True,
     required=True,
@@ -44,7 +50,7 @@ DEFAULTS = {
     "--keep",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A model whose weights to keep, so that its templates stay valid."
-    " Only its thresholds, and both guards if it lacks either, are fitted.",
+    " Only its thresholds, and any guards that it lacks, are fitted.",
 )
 @click.option("--leave-out", multiple=True, metavar="FOLDER/PERSON", help="May be repeated.")
 @click.option("--scorer", type=click.Choice(list(DEFAULTS)), default="embedding")
@@ -52,6 +58,14 @@ DEFAULTS = {
     "--size",
     type=click.IntRange(8, 1024),
     help="Of the embedding.  [default: 1024; transformer and lstm: 64]",
+)
+@click.option(
+    "--made-up",
+    type=click.IntRange(0),
+    default=0,
+    metavar="BATCHES",
+    help="Give embedding a fourth view, learned from so many batches of made-up people."
+    " It pays from about 10000, which take a quarter of an hour for each fold.",
 )
 @click.option(
     "--loss",
@@ -81,6 +95,7 @@ DEFAULTS = {
 def train(
     folders: tuple[Path, ...],
     minor: tuple[Path, ...],
+    stairs: Path | None,
     calibrate: tuple[Path, ...],
     out: Path,
     keep: Path | None,
@@ -108,13 +123,15 @@ def train(
     usual_size, usual_loss = DEFAULTS[scorer]
     if not usual_size and (size or loss not in (None, "none")):
         raise GaitgateError(f"The {scorer} scorer has no network, so it takes no size or loss.")
+    if options["made_up"] and scorer != "embedding":
+        raise GaitgateError("Only the embedding scorer learns from --made-up people.")
     if out.suffix != ".onnx" or not out.parent.is_dir():
         raise GaitgateError("--out must end in .onnx, in a folder that exists.")
     if not all(map(find_spec, ("torch", "onnx"))):
         raise GaitgateError("Training needs an extra: pip install '.[train]'.")
     from gaitgate.training import run
 
-    sources = run.Sources(folders, minor, calibrate, leave_out)
+    sources = run.Sources(folders, minor, calibrate, leave_out, stairs)
     report = partial(click.echo, err=True)
     if keep:
         run.keep(sources, keep, out, report)

@@ -28,11 +28,14 @@ class Owner:
         self._profiles = scorer.read(templates)
         self._enrolled = bool(templates)
 
-    # Most phones never come near a verdict, so these two wait until one does.
+    # Most phones never come near a verdict, so these wait until one does.
     @cached_property
     def _guarded(self) -> Floats | None:
-        crowds = self._scorer.crowds
-        return crowds.guard(self._profiles) if crowds else None
+        return self._scorer.guard(self._profiles)
+
+    @cached_property
+    def _outlines(self) -> Floats:
+        return self._scorer.outlines(self._profiles)
 
     @cached_property
     def _unfit(self) -> bool:
@@ -66,25 +69,28 @@ class Owner:
     ) -> tuple[Verdict, str | None]:
         """The verdict, and any better reason for it than the usual one."""
         scorer, manner = self._scorer, moment.manner
-        first = scorer.decide(score, manner, share)
-        if first is Verdict.LEGITIMATE:
+        if alike := scorer.admits(score, manner, share):
             least = self._least(score, summary, moment)
-            if least == score or scorer.decide(least, manner, share) is first:
-                return first, None
-        pocketless = manner.swing < LEAST_SWING and manner.seconds > UNDER_WAY
-        if pocketless and first is not Verdict.COUNTERFEIT:
+            if least == score or scorer.admits(least, manner, share):
+                return Verdict.LEGITIMATE, None
+        # The outline can accuse only a walk that, on the whole, speaks against its walker.
+        against = math.inf
+        if not alike and score <= 0:
+            against = scorer.score(self._outlines, scorer.outlines(summary), manner)
+        unlike = scorer.accuses(against, manner)
+        if manner.swing < LEAST_SWING and manner.seconds > UNDER_WAY and not unlike:
             return Verdict.UNDECIDED, NO_POCKET
-        if first is Verdict.UNDECIDED:
-            return first, None
+        if not (alike or unlike):
+            return Verdict.UNDECIDED, None
         # Through a faulty sensor the owner seems a stranger, unless the fault is on both sides.
-        excuse = scorer.crowds.excuse(summary) if scorer.crowds else 0
-        if self._unfit or excuse == math.inf:
+        oddness = scorer.oddness(summary)
+        if self._unfit or oddness == math.inf:
             return Verdict.UNDECIDED, UNFIT
-        accused = scorer.decide(score + excuse, manner, share) is Verdict.COUNTERFEIT
+        accused = scorer.accuses(against, manner, oddness)
         return Verdict.COUNTERFEIT if accused else Verdict.UNDECIDED, None
 
     def _least(self, score: float, summary: Floats, moment: Moment) -> float:
-        """What is left of a score without the phone's crowds, and after its earlier walks."""
+        """What is left of a score without what all would share, and after its earlier walks."""
         if self._guarded is not None:
             score = min(score, self._scorer.score(self._guarded, summary, moment.manner))
         if past := moment.past:

@@ -47,6 +47,7 @@ class Second:
     regularity: float | None = None  # only if walking
     embedding: Floats | None = None  # only if walking, and not spared
     swing: float = 0.0  # likewise
+    trust: float = 1.0  # under 1 on stairs
     fingerprint: bytes | None = None  # only if moving, and asked for
 
 
@@ -75,9 +76,10 @@ def examine(
         embeddings = scorer.embed(strides)
         if scorer.favours_steady:
             embeddings = embeddings * np.sqrt(strides.regularity)[:, None]
-        for row, *found in zip(wanted, embeddings, swing(strides).tolist(), strict=True):
+        trusts = scorer.stairs.trust(embeddings).tolist() if scorer.stairs else [1] * len(wanted)
+        for row, *found in zip(wanted, embeddings, swing(strides).tolist(), trusts, strict=True):
             second = seconds[walking[row]]
-            second.embedding, second.swing = found
+            second.embedding, second.swing, second.trust = found
     return seconds
 
 
@@ -122,6 +124,7 @@ class WalkFollower:
         self._scorer = scorer
         self._rows = np.empty((0, 0), np.float32)  # the newest windows, then the sum of the rest
         self._count = 0
+        self._trust = 0.0  # the most of any window in this walk
         self._change = scorer.change
         self._passed = False  # the last window was passed over, and the next stands for it too
         self._summary: Floats | None = None
@@ -144,7 +147,7 @@ class WalkFollower:
             self._passed = True
             self._lengthen(second.regularity, self.manner.swing)
         elif second.regularity is not None and second.embedding is not None:
-            self._extend(second.embedding, second.regularity, second.swing)
+            self._extend(second.embedding, second.regularity, second.swing, second.trust)
         else:
             self._since_step += 1
             self._halted |= not second.moving
@@ -164,18 +167,21 @@ class WalkFollower:
         self.walk += 1
         self._open = False
 
-    def _extend(self, embedding: Floats, regularity: float, swing: float) -> None:
+    def _extend(self, embedding: Floats, regularity: float, swing: float, trust: float) -> None:
         if self._halted:
             self._end()
         if not self._open:
             self._rows = np.zeros((_RING + 1, len(embedding)), np.float32)
-            self._count, self._passed = 0, False
+            self._count, self._passed, self._trust = 0, False, 0.0
         self._open, self._halted, self._since_step = True, False, 0
         rows, newest = self._rows, self._count % _RING
+        # Level steps may outweigh the stairs before them. The reverse would hide a snatch.
+        self._trust = max(self._trust, trust)
+        weighed = embedding if self._trust == 1 else embedding * self._trust
         if self._passed:
-            rows[(newest - 1) % _RING], self._passed = embedding, False
+            rows[(newest - 1) % _RING], self._passed = weighed, False
             rows[_RING] = FADE * rows[_RING] + rows[newest]
-        rows[newest] = embedding
+        rows[newest] = weighed
         self._lengthen(regularity, swing)
         sums = _SUMS[newest].dot(rows)
         rows[_RING] = sums[3]
@@ -186,7 +192,7 @@ class WalkFollower:
             self._change = change + (1 - change) * (crowds.shared(sums[0]) if crowds else 0)
         if self._count >= _SETTLED and likeness < self._change:
             self._end()
-            self._extend(embedding, regularity, swing)
+            self._extend(embedding, regularity, swing, trust)
             return
         self._summary = sums[0] / (whole**0.5 + 1e-9)
         self.passes_next = self._count >= _SETTLED and self._scorer.may_pass_windows

@@ -18,8 +18,11 @@ THIEVES_IN = 0.008  # at any moment of a minute
 OWNERS_ACCUSED = 0.004
 CHANGES_MISSED = 0.015
 DILUTION = 1.0  # seconds; with it, about as many thieves pass at any length of walk
-RAGGED_DOUBT = 6.0  # with it, about as many thieves pass on stairs as on the level
+# With these, about as many thieves pass on stairs as on the level.
+RAGGED_DOUBT, RAGGED_DOUBT_BESIDE_STAIRS = 6.0, 2.0
 FORETOLD_TRUNK_DOUBT = 8.0  # less than usual, since a forecast holds the trunk against a walk too
+ODD_EXCUSE = 3.0  # of an outline's ratio, which falls further than the score on an odd walk
+RAGGED_EXCUSE, RAGGED_EXCUSE_BESIDE_STAIRS = 6.0, 1.0  # likewise; most raggedness is that of stairs
 MOST_GYROSCOPE_GAIN = 0.97  # a little more room, since fewer people vouch for it
 UNTRIED_GYROSCOPE_GAIN = 0.8  # of a kept model, if no folder has one
 ENOUGH_PEOPLE = 30  # in all the folders together
@@ -43,7 +46,8 @@ def calibrate(scorer: NetworkScorer, folders: list[People], report: Report) -> C
     scorer.change = max(float(np.quantile(found, 1 - CHANGES_MISSED)) for found in strangers)
     long = [look(scorer, some, 60) for some in enrolled]
     slope = max(_regress(brief + long, 1, 1)[1].slope, 1)  # roughly, to weigh the doubts by
-    plain = Calibration(slope, half_seconds=0, dilution=DILUTION, ragged_doubt=RAGGED_DOUBT)
+    ragged = RAGGED_DOUBT_BESIDE_STAIRS if scorer.stairs else RAGGED_DOUBT
+    plain = Calibration(slope, half_seconds=0, dilution=DILUTION, ragged_doubt=ragged)
     if scorer.crowds and scorer.crowds.forecast:
         plain = replace(plain, trunk_doubt=FORETOLD_TRUNK_DOUBT)
     for _ in range(3):  # suspicion starts at the pivot, and so moves it
@@ -51,14 +55,17 @@ def calibrate(scorer: NetworkScorer, folders: list[People], report: Report) -> C
     fits = [_regress(brief + long, plain.pivot, half) for half in (0.5, 1, 2, 4, 8)]
     found = replace(
         min(fits, key=lambda fit: fit[0])[1],
-        ragged_doubt=RAGGED_DOUBT,
+        ragged_doubt=plain.ragged_doubt,
         trunk_doubt=plain.trunk_doubt,
     )
     best = [looks.best_of_thieves(found) for looks in long]
     admit = _admitting(best)
     ordinary = max(float(np.quantile(ratios, 0.9)) for ratios in best)
     deviations = NormalDist().inv_cdf(1 - THIEVES_IN) - NormalDist().inv_cdf(0.9)
-    accuse = min(_accusing_ratio(looks, found) for looks in brief)
+    if scorer.outline is not None:
+        ragged = RAGGED_EXCUSE_BESIDE_STAIRS if scorer.stairs else RAGGED_EXCUSE
+        found = replace(found, ragged_excuse=ragged, odd_excuse=ODD_EXCUSE)
+    accuse = min(float(np.quantile(of.accusing_owners(found), OWNERS_ACCUSED)) for of in brief)
     found = replace(
         found,
         admit=admit,
@@ -113,9 +120,3 @@ def _regress(folders: list[Looks], pivot: float, half_seconds: float) -> tuple[f
     loss = weights @ np.logaddexp(0, (fitted @ x + odds) * np.where(own, -1, 1))
     slope, offset, allowance = fitted.tolist()
     return float(loss), Calibration(slope, offset, allowance, pivot, half_seconds, DILUTION)
-
-
-def _accusing_ratio(looks: Looks, calibration: Calibration) -> float:
-    ends = np.append(looks.starts[1:], len(looks.own)) - 1
-    ratios = np.minimum(looks.ratios(calibration)[ends] + looks.excuses, 99)
-    return float(np.quantile(ratios[looks.own[ends]], OWNERS_ACCUSED))

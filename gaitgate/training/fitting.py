@@ -2,12 +2,13 @@
 
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
 
 from gaitgate.recognition.scorers.calibration import Calibration
-from gaitgate.recognition.scorers.model_file import About
+from gaitgate.recognition.scorers.model_file import About, Model
 from gaitgate.recognition.scorers.network import NetworkScorer
 from gaitgate.recognition.windows import Floats, Indices
 from gaitgate.training.augment import another_day, another_pocket
@@ -16,6 +17,7 @@ from gaitgate.training.halves import halves_error
 from gaitgate.training.losses import CosFace, SemiHardTriplet
 from gaitgate.training.networks import Network, build
 from gaitgate.training.recipe import Recipe, Report
+from gaitgate.training.traits import learn
 
 STRETCHES = 200  # of each person, for what is fitted in closed form
 POOLED = 3  # windows in such a stretch
@@ -50,10 +52,12 @@ def fit(corpus: Corpus, recipe: Recipe, people: Indices, watched: Indices, repor
     drawn = np.concatenate(
         [features(np.full(n, person), POOLED) for person, n in zip(people, each, strict=True)]
     )
-    network = build(recipe, drawn.reshape(-1, POOLED, *drawn.shape[1:]), people.repeat(each))
+    drawn = drawn.reshape(-1, POOLED, *drawn.shape[1:])
+    teach = partial(learn, corpus, people, recipe, report) if recipe.made_up else None
+    network = build(recipe, drawn, people.repeat(each), teach)
     del drawn
     about = About(recipe.scorer, "", network.width, recipe.filter, recipe.cutoff_hz)
-    scorer = NetworkScorer(about, network.embed, Calibration())
+    scorer = NetworkScorer(Model(about, network.embed, Calibration()))
     walks = [corpus.as_recorded(person) for person in watched]
     walks = [walk[:: len(walk) // WATCHED_WINDOWS + 1] for walk in walks]
 

@@ -36,7 +36,8 @@ class Looks:
     past: Doubles  # rows of the similarity of earlier walks, and of their weight
     own: NDArray[np.bool_]
     starts: Indices  # of each walk's run of looks at one enrolment
-    excuses: Doubles  # how far each run's last look must score below `accuse`
+    outlines: Doubles  # their similarity, at each run's last look
+    oddness: Doubles  # likewise
 
     def of_manner(self, measure: Callable[[Manner], float]) -> Doubles:
         values: Doubles = np.array(list(map(measure, self.manners)), float)
@@ -62,6 +63,17 @@ class Looks:
             map(calibration.suspicion, *self.past[:, after].tolist(), strict=True)
         )
         return np.where(self.seconds < rules.SECONDS_TO_ADMIT, -99, ratios)
+
+    def accusing_owners(self, calibration: Calibration) -> Doubles:
+        """What `accuse` is compared with, as each owner's walk ends."""
+        runs = np.flatnonzero(self.own[self.starts])
+        ends = np.append(self.starts[1:], len(self.own))[runs] - 1
+        ratios = calibration.log_ratio(
+            self.outlines[runs], self.seconds[ends], self.unsteadiness[ends]
+        )
+        manners = [self.manners[n] for n in self.manner[ends]]
+        ratios += list(map(calibration.excuse, manners, self.oddness[runs], strict=True))
+        return np.where(self.ratios(calibration)[ends] > 0, 99, np.minimum(ratios, 99))
 
     def best_of_thieves(self, calibration: Calibration) -> Doubles:
         best = np.maximum.reduceat(self.margins(calibration), self.starts)
@@ -91,11 +103,12 @@ class Enrolled:
 
 def look(scorer: NetworkScorer, enrolled: Enrolled, seconds: int) -> Looks:
     profiles, crowds = enrolled.profiles, scorer.crowds
-    guarded = crowds.guard(profiles) if crowds else None
+    guarded = scorer.guard(profiles)
     both = np.vstack([profiles, profiles if guarded is None else guarded])
     unfit = np.array([bool(crowds and crowds.unfit(profile)) for profile in profiles])
     owners = [owner for owner, _ in enrolled.sessions]
-    manners, runs, excuses = list[Manner](), [], []
+    outlines = scorer.outlines(profiles)
+    manners, runs, lasts = list[Manner](), [], []
     for name, sessions in enrolled.people.items():
         walks = [(n, piece) for n, s in enumerate(sessions) for piece in _pieces(s, seconds)]
         for session, walk in walks[:: len(walks) // MOST_WALKS + 1]:
@@ -113,15 +126,16 @@ def look(scorer: NetworkScorer, enrolled: Enrolled, seconds: int) -> Looks:
                 np.vstack([rows, pairs[n], pasts[:, n], np.full(len(rows), owners[n] == name)])
                 for n in tried
             ]
-            odd = crowds.excuse(summaries[-1]) if crowds else 0
-            excuses.append(np.where(unfit[tried], np.inf, odd + rules.excuse(moments[-1].manner)))
+            broadly = scorer.similarities(outlines, scorer.outlines(summaries[-1]))
+            oddness = np.where(unfit, np.inf, scorer.oddness(summaries[-1]))
+            lasts.append(np.array([broadly, oddness])[:, tried])
     if {bool(run[-1, 0]) for run in runs} != {True, False}:
         raise GaitgateError(TOO_FEW)
     manner, similarity, other, *past, own = np.hstack(runs)
     starts = np.cumsum([0] + [run.shape[1] for run in runs[:-1]])
     least = np.minimum(similarity, other)
     looks = manner.astype(np.intp), similarity, least, np.array(past), own > 0
-    return Looks(manners, *looks, starts, np.concatenate(excuses))
+    return Looks(manners, *looks, starts, *np.hstack(lasts))
 
 
 def _past(scorer: NetworkScorer, profiles: Floats, moment: Moment) -> Doubles:

@@ -20,7 +20,9 @@ from gaitgate.training.export import annotate, export
 from gaitgate.training.fitting import fit
 from gaitgate.training.forecast import fit_forecast
 from gaitgate.training.networks import Network
+from gaitgate.training.outline import find_outline
 from gaitgate.training.recipe import Recipe, Report
+from gaitgate.training.stairs import find_stairs
 
 SET_ASIDE = 0.15  # of the people, to be watched when there is one fold
 
@@ -31,6 +33,12 @@ class Sources:
     minor: Sequence[Path]
     calibration: Sequence[Path]
     leave_out: Sequence[str]
+    stairs: Path | None
+
+    def climbs(self, report: Report) -> Corpus | None:
+        if self.stairs is None:
+            return None
+        return Corpus.of(read_people(self.stairs, report), (), np.random.default_rng(0))
 
     def read(self, report: Report) -> tuple[People, set[str], list[People]]:
         """Those to train on, the minor ones among them, and each folder of strangers."""
@@ -59,7 +67,7 @@ def train(sources: Sources, recipe: Recipe, out: Path, report: Report) -> None:
     people, minor, strangers = sources.read(report)
     rng = np.random.default_rng(recipe.seed)
     corpus = drawn_from = Corpus.of(people, minor, rng)
-    with _drafting(out, corpus, strangers, report) as draft:
+    with _drafting(out, corpus, sources.climbs(report), strangers, report) as draft:
         network, six_axis = _fit(corpus, recipe, rng, report), None
         if recipe.scorer == "embedding" and gyroscope.suffices(people, strangers, report):
             drawn_from = Corpus.of(people, minor, rng, gyroscope=True)
@@ -70,7 +78,7 @@ def train(sources: Sources, recipe: Recipe, out: Path, report: Report) -> None:
 
 
 def keep(sources: Sources, model: Path, out: Path, report: Report) -> None:
-    """Keeps a model's weights, fits both guards if one is missing, and sets new thresholds."""
+    """Keeps a model's weights, fits what else it lacks, and sets new thresholds."""
     NetworkScorer.load(model)  # before a minute is spent on reading
     if out.exists() and out.samefile(model):
         raise GaitgateError(
@@ -78,12 +86,14 @@ def keep(sources: Sources, model: Path, out: Path, report: Report) -> None:
         )
     people, minor, strangers = sources.read(report)
     corpus = Corpus.of(people, minor, np.random.default_rng(0))
-    with _drafting(out, corpus, strangers, report) as draft:
+    with _drafting(out, corpus, sources.climbs(report), strangers, report) as draft:
         shutil.copyfile(model, draft)
 
 
 @contextmanager
-def _drafting(out: Path, corpus: Corpus, strangers: list[People], report: Report) -> Iterator[Path]:
+def _drafting(
+    out: Path, corpus: Corpus, climbs: Corpus | None, strangers: list[People], report: Report
+) -> Iterator[Path]:
     """Gives the path for the weights; then guards and calibrates them, and moves them to `out`."""
     torch.set_num_threads(1)  # sums in another order would give other weights
     report(f"{len(corpus.names)} people walk in {len(corpus.person):,} windows")
@@ -96,6 +106,10 @@ def _drafting(out: Path, corpus: Corpus, strangers: list[People], report: Report
             report("Trying the model on faulty sensors")
             annotate(draft, crowds=crowds.find_crowds(scorer, corpus))
             annotate(draft, forecast=fit_forecast(scorer, corpus, report))
+        if scorer.name in crowds.SCORERS and scorer.outline is None:
+            annotate(draft, outline=find_outline(scorer, corpus))
+        if climbs:
+            annotate(draft, stairs=find_stairs(scorer, corpus, climbs))
         annotate(draft, calibration=calibrate(NetworkScorer.load(draft), strangers, report))
         draft.replace(out)
     report(f"Wrote {out}: model {scorer.model}, {out.stat().st_size / 1e6:.1f} MB")

@@ -70,35 +70,34 @@ class Shapes(nn.Module):
         taper = torch.hann_window(grain.patch + 1)[1:].repeat(self.axes) ** 0.7
         details = taper[:, None] * _patterns(patches * taper, grain.details)
         outline = _patterns(patches, grain.outline)
-        kinds = grain.sharpness * outline @ _k_means(normalize(patches @ outline)).T
+        kinds = grain.sharpness * outline @ k_means(normalize(patches @ outline), KINDS).T
         shares = (patches @ kinds).softmax(dim=1)
         self.kinds = nn.Parameter(kinds.T.contiguous())
         self.details = nn.Parameter(details.T.contiguous())
         self.usual = nn.Parameter(details.T @ patches.T @ shares / shares.sum(dim=0))
         with torch.no_grad():
-            spreads = [
-                part(windows).var(dim=0).mean().sqrt() for part in (self._shapes, self._loud)
-            ]
+            spreads = [part(windows).var(dim=0).mean().sqrt() for part in (self._shapes, self.loud)]
         self.band_gain = float(BAND_WEIGHT * spreads[0] / spreads[1])
 
     def forward(self, windows: Tensor) -> Tensor:
-        return torch.cat([self._shapes(windows), self.band_gain * self._loud(windows)], dim=1)
+        return torch.cat([self._shapes(windows), self.band_gain * self.loud(windows)], dim=1)
 
-    def _faced(self, windows: Tensor) -> Tensor:
+    def faced(self, windows: Tensor) -> Tensor:
         """As if the screen always faced outwards, and always on the same leg."""
         motion = windows @ self.emphasis
-        if self.axes == 1:
-            return motion
+        return motion if self.axes == 1 else motion * self.signs(motion)
+
+    def signs(self, motion: Tensor) -> Tensor:
+        """For each axis of emphasised motion, -1 if it seems to be reversed."""
         expected = conv1d(_unsigned(motion), self.facing, padding=REACH)
         signs = (expected * motion[:, 1:3]).sum(dim=2, keepdim=True).sign()
         out, side = signs[:, :1], signs[:, 1:]
         # A turning about one axis changes its sign with each of the other two.
-        signs = torch.cat([torch.ones_like(out), out, side, out * side, side, out][: self.axes], 1)
-        return motion * signs
+        return torch.cat([torch.ones_like(out), out, side, out * side, side, out][: self.axes], 1)
 
     def _patches(self, windows: Tensor) -> Tensor:
         """(window, point of a patch, time), each patch as loud as any other."""
-        patches = conv1d(self._faced(windows), self.cutter)
+        patches = conv1d(self.faced(windows), self.cutter)
         return patches * ((patches * patches).mean(dim=1, keepdim=True) + 0.1).rsqrt()
 
     def _shapes(self, windows: Tensor) -> Tensor:
@@ -110,7 +109,7 @@ class Shapes(nn.Module):
         sizes = (unusual * unusual).sum(dim=1, keepdim=True) + 0.4
         return (unusual * (-EVENNESS / 2 * sizes.log()).exp()).flatten(1)
 
-    def _loud(self, windows: Tensor) -> Tensor:
+    def loud(self, windows: Tensor) -> Tensor:
         parts = windows @ self.waves
         return ((parts * parts) @ self.bands + 0.1).log().flatten(1)
 
@@ -149,9 +148,9 @@ def _patterns(patches: Tensor, count: int) -> Tensor:
     return torch.as_tensor(patterns / (patches @ patterns).norm(dim=1).mean())
 
 
-def _k_means(directions: Tensor) -> Tensor:
-    centres = directions[:KINDS]
+def k_means(directions: Tensor, count: int) -> Tensor:
+    centres = directions[:count]
     for _ in range(ROUNDS):
-        nearest = one_hot((directions @ centres.T).argmax(dim=1), KINDS).float()
+        nearest = one_hot((directions @ centres.T).argmax(dim=1), count).float()
         centres = normalize(nearest.T @ directions)
     return centres

@@ -49,6 +49,7 @@ SECOND = Release(
     | {"admit": 3.110, "spread": 2.372, "accuse": -4.308, "change": 0.313}
     | {"dilution": 0.7, "gyroscope_gain": 0.97},
 )
+LATER_NOTES = "crowds", "forecast", "outline", "stairs"
 each_release = pytest.mark.parametrize("release", [FIRST, SECOND], ids=lambda r: r.scorer)
 
 
@@ -116,10 +117,17 @@ def test_a_new_enrolment_takes_over_even_in_the_middle_of_a_walk(release):
 
 @each_release
 def test_a_model_file_of_ones_own_still_gives_the_scores_that_it_gave(tmp_path, release):
-    scorer = as_written_then(tmp_path, release.scorer, release.calibration, "crowds", "forecast")
+    scorer = as_written_then(tmp_path, release.scorer, release.calibration, *LATER_NOTES)
     last = judge_last(scorer, [release.stored], analyse(scorer, walk("a-later", 5, 25)))
     assert last.verdict is Verdict.LEGITIMATE
     assert last.score == pytest.approx(release.scored_then, abs=0.02)
+
+
+def test_one_without_an_outline_accuses_by_its_score(tmp_path):
+    scorer = as_written_then(tmp_path, SECOND.scorer, SECOND.calibration, *LATER_NOTES)
+    evidence = judge(scorer, [SECOND.stored], analyse(scorer, walk("b-later")))
+    accusing = [e.score for e in evidence if e.verdict is Verdict.COUNTERFEIT]
+    assert accusing and max(accusing) <= SECOND.calibration["accuse"]
 
 
 def test_one_that_only_lists_its_crowds_keeps_that_guard(tmp_path):
@@ -128,7 +136,7 @@ def test_one_that_only_lists_its_crowds_keeps_that_guard(tmp_path):
     scorer = as_written_then(tmp_path, "embedding", calibration, "forecast")
     assert admitted(judge(scorer, [template("a")], analyse(scorer, walk("a-later"))))
     slow = enrol(scorer, [walk("a-first")[np.arange(0, 3000, 3.8).astype(int)]])
-    assert scorer.crowds.guard(scorer.read([slow])) is not None
+    assert scorer.guard(scorer.read([slow])) is not None
 
 
 def test_a_model_file_of_a_later_release_is_refused(tmp_path):

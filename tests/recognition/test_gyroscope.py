@@ -83,7 +83,7 @@ def test_it_cannot_admit_anyone_alone():
     stranger = analyse(SCORER, plain(THIEF)).moments[-1].summary
     summary = np.concatenate([stranger, profile[SCORER.width :]])
     manner = Manner(20, 1, 2)
-    assert SCORER.decide(SCORER.score(profile[None], summary, manner), manner, 0.01) != "legitimate"
+    assert not SCORER.admits(SCORER.score(profile[None], summary, manner), manner, 0.01)
 
 
 @pytest.mark.parametrize("signs", [(1, -1, -1), (-1, 1, -1), (-1, -1, 1), (-1, -1, -1)])

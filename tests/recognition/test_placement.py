@@ -14,21 +14,21 @@ from gaitgate.recognition.scorers import load_scorer
 def test_a_score_that_admits_from_a_thigh_does_not_from_the_trunk(name):
     scorer = load_scorer(name)
     score = scorer.calibration.admit + 4
-    verdicts = [scorer.decide(score, Manner(10, 0.9, swing), 0.01) for swing in (1.9, 0.6)]
-    assert verdicts == [Verdict.LEGITIMATE, Verdict.UNDECIDED]
+    verdicts = [scorer.admits(score, Manner(10, 0.9, swing), 0.01) for swing in (1.9, 0.6)]
+    assert verdicts == [True, False]
 
 
 @pytest.mark.parametrize(
-    ("manner", "below", "verdict"),
+    ("manner", "below", "accuses"),
     [
-        (Manner(10, 0.9, 1.9), 0.3, Verdict.COUNTERFEIT),
-        (Manner(10, 0.7, 1.9), 0.3, Verdict.UNDECIDED),  # as an owner on stairs
-        (Manner(10, 0.7, 1.9), 0.6, Verdict.COUNTERFEIT),
-        (Manner(10, 0.9, 0.6), 20, Verdict.UNDECIDED),
+        (Manner(10, 0.9, 1.9), 0.1, True),
+        (Manner(10, 0.7, 1.9), 0.1, False),  # as an owner in a crowd
+        (Manner(10, 0.7, 1.9), 1, True),
+        (Manner(10, 0.9, 0.6), 20, False),
     ],
 )
-def test_only_a_walk_from_a_thigh_accuses_and_a_ragged_one_must_score_lower(manner, below, verdict):
-    assert SCORER.decide(SCORER.calibration.accuse - below, manner, 0.01) is verdict
+def test_only_a_walk_from_a_thigh_accuses_and_a_ragged_one_must_score_lower(manner, below, accuses):
+    assert SCORER.accuses(SCORER.calibration.accuse - below, manner) == accuses
 
 
 def test_a_model_that_knows_nothing_of_the_trunk_admits_no_thief_from_it():

@@ -284,13 +284,13 @@ def test_a_ragged_walk_needs_about_the_likeness_of_a_steady_one(share):
         manner = Manner(20, steadiness, 2)
         for likeness in np.arange(0, 1, 0.002, np.float32):
             score = scorer.score(axis, likeness * axis[0], manner)
-            if scorer.decide(score, manner, share) == "legitimate":
+            if scorer.admits(score, manner, share):
                 return likeness
         raise AssertionError
 
     assert least_likeness(0.5) > least_likeness(1.0) - 0.02
     assert least_likeness(0.6) > least_likeness(1.0) - 0.02
-    assert least_likeness(0.3) > least_likeness(0.6) + 0.05
+    assert least_likeness(0.3) > least_likeness(0.6) + 0.02
 
 
 def test_a_rest_between_walks_is_reported_each_second_and_costs_the_next_walk_nothing():

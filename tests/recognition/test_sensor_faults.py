@@ -69,12 +69,12 @@ def foretelling(multiple):
     ],
 )
 def test_the_stronger_a_foretold_crowd_the_less_is_left_of_a_template(multiple, left):
-    [guarded] = foretelling(multiple).guard(np.float32([[1, 1, 0, 1]]))
+    guarded = foretelling(multiple).without(np.float32([1, 1, 0, 1]))
     assert guarded == pytest.approx(left, abs=0.001)
 
 
 def test_a_usual_template_is_left_whole():
-    assert foretelling(0.8).guard(np.float32([[1, 1, 0, 1]])) is None
+    assert foretelling(0.8).without(np.float32([1, 1, 0, 1])).tolist() == [1, 1, 0, 1]
 
 
 def test_an_odd_walk_must_score_lower_to_accuse(monkeypatch):
@@ -82,8 +82,10 @@ def test_an_odd_walk_must_score_lower_to_accuse(monkeypatch):
         evidence = judge(SCORER, [template("a")], analyse(SCORER, averaged(walk("b-later"), 3)))
         return sum(e.verdict is Verdict.COUNTERFEIT for e in evidence)
 
+    monkeypatch.setattr(SCORER, "stairs", None)
+    monkeypatch.setattr(SCORER, "calibration", replace(SCORER.calibration, odd_excuse=30))
     excused = accusations()
-    monkeypatch.setattr(crowds, "ODD_EXCUSE", 0)
+    monkeypatch.setattr(SCORER, "calibration", replace(SCORER.calibration, odd_excuse=0))
     assert excused < accusations()
 
 
@@ -140,7 +142,7 @@ def test_a_snatch_is_noticed_even_where_the_fault_makes_the_two_alike(monkeypatc
 
 def test_a_leaning_template_is_matched_without_its_gyroscope():
     profile = np.concatenate([SCORER.crowds.directions[0], np.ones(SCORER.gyroscope_width)])
-    [guarded] = SCORER.crowds.guard(profile[None])
+    guarded = SCORER.crowds.without(profile)
     assert not guarded.any()
 
 

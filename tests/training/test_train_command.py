@@ -20,7 +20,7 @@ from gaitgate.recognition.windows import cut, stack
 
 torch = pytest.importorskip("torch")
 
-from gaitgate.training import faults, fitting, forecast, gyroscope  # noqa: E402
+from gaitgate.training import faults, fitting, forecast, gyroscope, stairs  # noqa: E402
 from gaitgate.training.corpus import Corpus, read_people  # noqa: E402
 from gaitgate.training.losses import CosFace, SemiHardTriplet  # noqa: E402
 
@@ -59,6 +59,7 @@ def train(folders, tmp_path, monkeypatch):
     [
         ("--size 16 --folds 2 --filter butterworth", 16),
         ("--size 32 --folds 1 --loss triplet --filter kalman", 32),
+        ("--size 18 --folds 0 --made-up 2", 18),
         ("--scorer transformer --folds 0 --filter fft", 64),
         ("--scorer lstm --folds 0 --loss triplet", 64),
         ("--scorer cadence --folds 3", 24),
@@ -113,6 +114,23 @@ def test_keeping_a_model_keeps_its_templates_and_adds_what_it_lacks(train, tmp_p
     assert enrol(new, first) == enrol(old, first)
     assert new.calibration.admit != old.calibration.admit
     assert new.crowds.forecast and not old.crowds.forecast
+    assert old.outline is None and new.outline.max() == 1 > new.outline.min() > 0
+
+
+def test_a_kept_model_learns_stairs_from_a_folder_of_them(train, folders, tmp_path, monkeypatch):
+    monkeypatch.setattr(stairs, "WINDOWS", 200)
+    for person in "ab":  # played backwards
+        rows = np.loadtxt(WALKS / f"{person}-first.csv", delimiter=",", skiprows=1)
+        rows[:, 1:] = rows[::-1, 1:]
+        (place := tmp_path / "stairs" / person).mkdir(parents=True)
+        np.savetxt(place / "up.csv", rows, "%.4f", ",", header="t,ax,ay,az", comments="")
+    assert train(f"--keep {MODELS}/moments.onnx --stairs {tmp_path}/stairs").exit_code == 0
+    scorer, level = load_scorer(str(tmp_path / "model.onnx")), read_walk(WALKS / "a-later.csv")
+    walks = level, replace(level, acc=level.acc[::-1])
+    climbs = [scorer.stairs.climb(analyse(scorer, walk).moments[-1].summary) for walk in walks]
+    assert climbs[0] < 0.2 and climbs[1] > 0.7
+    said = train(f"--keep {MODELS}/moments.onnx --stairs {folders}/train").stderr
+    assert "too like the level walks" in said
 
 
 def test_a_kept_model_keeps_the_guards_that_it_has(train, tmp_path):
@@ -128,6 +146,7 @@ def test_a_kept_model_keeps_the_guards_that_it_has(train, tmp_path):
 def unguarded(tmp_path):
     """A model file from before the forecast."""
     file = (MODELS / "moments.onnx").read_bytes().replace(b"\x08forecast", b"\x08unheeded")
+    file = file.replace(b"\x07outline", b"\x07ignored")
     (tmp_path / "old.onnx").write_bytes(file[:-CHECKSUM_BYTES] + checksum(file))
     return tmp_path / "old.onnx"
 
@@ -178,6 +197,8 @@ def test_training_stops_when_the_watched_people_gain_nothing(train, monkeypatch)
         ("--folds 5", "at least 10 people"),
         ("--folds 3 --leave-out train/a0.9", "at least 6 people"),
         ("--scorer fft --loss triplet", "no network"),
+        ("--scorer lstm --made-up 5", "Only the embedding"),
+        (f"--keep {MODELS}/moments.onnx --made-up 5", "takes no --made-up"),
         (f"--keep {MODELS}/moments.onnx --cutoff-hz 3", "takes no --cutoff-hz"),
         (f"--keep {WALKS}/a-first.csv", "is not a model"),
     ],

@@ -6,8 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
-from gaitgate.recognition.evidence import Manner, Template, Verdict
+from gaitgate.recognition.evidence import Manner, Template
 from gaitgate.recognition.scorers.crowds import Crowds
+from gaitgate.recognition.scorers.stairs import Stairs
 from gaitgate.recognition.walking import Strides
 from gaitgate.recognition.windows import Floats
 
@@ -27,6 +28,7 @@ class Scorer(ABC):
     favours_steady = True  # a window counts for more, the more regular its strides
     may_pass_windows = False  # every other one, once a walk has settled
     crowds: Crowds | None = None
+    stairs: Stairs | None = None
     change = -1.0  # the latest strides are another gait, if less like the earlier ones than this
 
     @abstractmethod
@@ -42,8 +44,29 @@ class Scorer(ABC):
         """Higher is more like the owner, who has one row in `profiles` for each template."""
 
     @abstractmethod
-    def decide(self, score: float, manner: Manner, share: float) -> Verdict:
-        """The verdict that lets at most `share` of thieves in."""
+    def admits(self, score: float, manner: Manner, share: float) -> bool:
+        """By a threshold that lets at most `share` of thieves in."""
+
+    @abstractmethod
+    def accuses(self, score: float, manner: Manner, oddness: float = 0) -> bool:
+        """`score` is that of the outlines."""
+
+    def outlines(self, embeddings: Floats) -> Floats:
+        """What an accusation goes by, of a summary or of some profiles."""
+        return embeddings
+
+    def guard(self, profiles: Floats) -> Floats | None:
+        """The profiles that a walk must match as well, if they differ from these."""
+        guarded = profiles
+        for shared in (self.crowds, self.stairs):
+            if shared:
+                guarded = np.array([shared.without(profile) for profile in guarded])
+        return None if np.array_equal(guarded, profiles) else guarded
+
+    def oddness(self, summary: Floats) -> float:
+        """How much there is about a walk that would make its owner seem a stranger."""
+        odd = self.crowds.oddness(summary) if self.crowds else 0
+        return odd + (float(self.stairs.climb(summary)) if self.stairs else 0)
 
     def suspicion(self, profiles: Floats, past: Floats, windows: float) -> float:
         """What a walk must score beyond the usual, after so many windows that summed to `past`."""

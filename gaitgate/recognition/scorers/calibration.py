@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from statistics import NormalDist
 
-from gaitgate.recognition.evidence import Manner, Verdict
+from gaitgate.recognition.evidence import Manner
 from gaitgate.recognition.walking import LEAST_SWING
 from gaitgate.recognition.windows import Doubles
 
 SECONDS_TO_ADMIT = 4.5
 SECONDS_TO_ACCUSE = 7.5
-# Stairs and crowds make an owner look like someone else, so a less steady walk must score lower.
-STEADY, RAGGED_EXCUSE = 0.85, 3.0
+STEADY = 0.85
 LEAST_STEADINESS = 0.6  # a walk that is still more ragged gets no further allowance
 # Away from the thigh, people look alike. A walk must score more, the less its swing is a thigh's.
 THIGH_SWING = LEAST_SWING + 0.1  # so that the doubt is felt by the time it is given as a reason
@@ -34,7 +33,9 @@ class Calibration:
     spread: float = 1.0  # of thieves' best ratios, which moves `admit` for other shares
     ragged_doubt: float = 0.0  # people also look alike as they hurry downstairs
     trunk_doubt: float = 12.0  # for each unit by which the swing falls short of a thigh's
-    accuse: float = -math.inf
+    accuse: float = -math.inf  # of the outline's ratio, if the model has one
+    ragged_excuse: float = 3.0  # stairs and crowds make an owner look like someone else
+    odd_excuse: float = 1.5  # so do other trousers, or a new fault of the sensor
     change: float = -1.0  # the latest strides are another gait if less like the earlier ones
     usual_leaning: float = 1.0  # of sound phones' templates, into the model's crowds
     usual_likeness: float = 1.0  # of strangers, as foretold from those templates
@@ -59,24 +60,19 @@ class Calibration:
         shortfall = SUSPICION_GAIN * self.slope * max(self.pivot - similarity, 0)
         return min(shortfall, MOST_SUSPICION) * windows / (windows + HALF_SUSPICION)
 
-    def decide(self, score: float, manner: Manner, share: float) -> Verdict:
+    def admits(self, score: float, manner: Manner, share: float) -> bool:
         seconds, steadiness, _ = manner
         shift = self.spread * _stricter(share)
         if shift < 0:  # the allowance lifts such scores, and must not help anyone in
             shift *= max(1 - self.allowance * unsteadiness(steadiness) / self.slope, 0)
-        if score >= self.admit + shift + self.doubt(manner):
-            return Verdict.LEGITIMATE if seconds >= SECONDS_TO_ADMIT else Verdict.UNDECIDED
-        if score + excuse(manner) <= self.accuse:
-            return Verdict.COUNTERFEIT
-        return Verdict.UNDECIDED
+        return seconds >= SECONDS_TO_ADMIT and score >= self.admit + shift + self.doubt(manner)
 
-
-def excuse(manner: Manner) -> float:
-    """How far a walk must score below `accuse`."""
-    seconds, steadiness, swing = manner
-    if seconds < SECONDS_TO_ACCUSE or swing < LEAST_SWING:
-        return math.inf
-    return RAGGED_EXCUSE * max(STEADY - steadiness, 0)
+    def excuse(self, manner: Manner, oddness: float) -> float:
+        """How far a walk must score below `accuse`."""
+        seconds, steadiness, swing = manner
+        if seconds < SECONDS_TO_ACCUSE or swing < LEAST_SWING:
+            return math.inf
+        return self.ragged_excuse * max(STEADY - steadiness, 0) + self.odd_excuse * oddness
 
 
 def telling(manner: Manner) -> float:

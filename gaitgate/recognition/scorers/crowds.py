@@ -27,7 +27,15 @@ ROUNDS = 4  # crowds taken out of a template, the nearest first
 FORETOLD_RAMP = 0.9, 1.25
 FORETOLD_UNFIT, FORETOLD_HOPELESS = 1.6, 2.2
 ORDINARY = 0.6  # beyond which a walk begins to be odd
-ODD_EXCUSE = 1.5  # of score, for each such multiple
+
+
+def taken_out(whole: Floats, directions: Floats, strength: float) -> Floats:
+    """Without its leaning in any of `directions`, which are of length one."""
+    left = whole
+    for _ in range(ROUNDS):
+        along = directions.dot(left)
+        left = left - max(along.max(), 0) * directions[along.argmax()]
+    return np.asarray(whole + strength * (left - whole))
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,15 +58,15 @@ class Crowds:
         return self.forecast.likeness(embedding) / self.usual_likeness if self.forecast else 0
 
     def unfit(self, embedding: Floats) -> bool:
-        return self.excuse(embedding) == math.inf
+        return self.oddness(embedding) == math.inf
 
-    def excuse(self, summary: Floats) -> float:
-        """How much lower a walk must score to accuse. An odd one, as from other trousers or through
-        a new fault, makes the owner seem a stranger. An unfit one can accuse nobody."""
+    def oddness(self, summary: Floats) -> float:
+        """An odd walk, as from other trousers or through a new fault, makes the owner seem a
+        stranger. That of an unfit one is endless, so that it accuses nobody."""
         foretold = self._foretold(summary)
         if self.leaning(summary) > self._limit or foretold > FORETOLD_UNFIT:
             return math.inf
-        return ODD_EXCUSE * max(foretold - ORDINARY, 0)
+        return max(foretold - ORDINARY, 0)
 
     def shared(self, embedding: Floats) -> float:
         """How much more alike than usual any two people seem, who are recorded like this."""
@@ -66,12 +74,7 @@ class Crowds:
         foretold = (self._foretold(embedding) - 1) * self.usual_likeness
         return min(max(known, foretold, 0), 1)
 
-    def guard(self, profiles: Floats) -> Floats | None:
-        """The profiles that a walk must match as well, if they differ from these."""
-        guarded = np.array([self._without(profile) for profile in profiles])
-        return None if np.array_equal(guarded, profiles) else guarded
-
-    def _without(self, profile: Floats) -> Floats:
+    def without(self, profile: Floats) -> Floats:
         """What is left of a profile. The less that is, the closer a walk must match it."""
         leaning, foretold = self.leaning(profile), self._foretold(profile)
         known = ramp(leaning, self.usual, self.usual + RAMP)
@@ -88,9 +91,5 @@ class Crowds:
         return np.concatenate([left, gyroscope * (max(known, other) < 0.5)])
 
     def _without_known(self, whole: Floats, strength: float) -> Floats:
-        left = whole
-        for _ in range(ROUNDS):
-            along = self.directions.dot(left)
-            left = left - max(along.max(), 0) * self.directions[along.argmax()]
-        left = whole + strength * (left - whole)
+        left = taken_out(whole, self.directions, strength)
         return np.asarray(left * (np.linalg.norm(left) / np.linalg.norm(whole)))

@@ -17,6 +17,7 @@ from gaitgate.recognition.filters import low_pass
 from gaitgate.recognition.scorers.calibration import Calibration
 from gaitgate.recognition.scorers.crowds import Crowds
 from gaitgate.recognition.scorers.forecast import Forecast
+from gaitgate.recognition.scorers.stairs import Stairs
 from gaitgate.recognition.walking import Strides
 from gaitgate.recognition.windows import Floats
 
@@ -54,6 +55,19 @@ class About:
         return about
 
 
+@dataclass(frozen=True, slots=True)
+class Model:
+    """All that a file holds."""
+
+    about: About
+    network: Network
+    calibration: Calibration
+    six_axis_network: Network | None = None
+    crowds: Crowds | None = None
+    outline: Floats | None = None  # a weight for each number of the accelerometer's embedding
+    stairs: Stairs | None = None
+
+
 def checksum(file: bytes) -> bytes:
     """What a model file ends with. Damaged weights would load, and might admit anyone."""
     return hashlib.sha256(file[:-CHECKSUM_BYTES]).hexdigest().encode()
@@ -63,8 +77,7 @@ def _is_whole(file: bytes) -> bool:
     return file.endswith(checksum(file))
 
 
-def read_model(path: Path) -> tuple[About, Network, Calibration, Network | None, Crowds | None]:
-    """The last two are the network of all six axes, and the crowds, if the file has them."""
+def read_model(path: Path) -> Model:
     try:
         if not _is_whole(path.read_bytes()):
             raise ValueError("its checksum is wrong, so it may be damaged; install it again")
@@ -78,7 +91,9 @@ def read_model(path: Path) -> tuple[About, Network, Calibration, Network | None,
             crowds = Crowds(
                 directions, calibration.usual_leaning, forecast, calibration.usual_likeness
             )
-        return about, network, calibration, second, crowds
+        outline = _matrix(notes["outline"], about.width)[0] if "outline" in notes else None
+        stairs = Stairs(_matrix(notes["stairs"], about.width + 1)) if "stairs" in notes else None
+        return Model(about, network, calibration, second, crowds, outline, stairs)
     except Exception as error:  # onnxruntime's errors share no narrower base
         raise GaitgateError(f"{path} is not a model from `gaitgate train`: {error}") from error
 

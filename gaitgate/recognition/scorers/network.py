@@ -7,11 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from gaitgate.recognition.evidence import Manner, Verdict
+from gaitgate.recognition.evidence import Manner
 from gaitgate.recognition.scorers.base import Made, Scorer
-from gaitgate.recognition.scorers.calibration import Calibration, unsteadiness
-from gaitgate.recognition.scorers.crowds import Crowds
-from gaitgate.recognition.scorers.model_file import About, Network, read_model
+from gaitgate.recognition.scorers.calibration import unsteadiness
+from gaitgate.recognition.scorers.model_file import About, Model, Network, read_model
 from gaitgate.recognition.walking import Strides
 from gaitgate.recognition.windows import Floats
 
@@ -69,18 +68,13 @@ def _run(network: Network, about: About, strides: Strides) -> Floats:
 class NetworkScorer(Scorer):
     """A second network, of all six axes, may add its embedding where the gyroscope works."""
 
-    def __init__(
-        self,
-        about: About,
-        network: Network,
-        calibration: Calibration,
-        six_axis_network: Network | None = None,
-        crowds: Crowds | None = None,
-    ) -> None:
+    def __init__(self, model: Model) -> None:
+        about, calibration = model.about, model.calibration
         self.name, self.model, self.width = about.scorer, about.model, about.width
         self.about, self.calibration, self.change = about, calibration, calibration.change
-        self._network, self._six_axis_network = network, six_axis_network
-        self.gyroscope_width, self.crowds = about.gyroscope_width, crowds
+        self._network, self._six_axis_network = model.network, model.six_axis_network
+        self.gyroscope_width = about.gyroscope_width
+        self.crowds, self.outline, self.stairs = model.crowds, model.outline, model.stairs
         self._rules = rules = RULES[about.format]
         self.favours_steady, self.may_pass_windows = rules.favours_steady, rules.may_pass_windows
         # By model: those that go on judging whoever has not enrolled since they were replaced.
@@ -88,7 +82,7 @@ class NetworkScorer(Scorer):
 
     @classmethod
     def load(cls, path: Path) -> NetworkScorer:
-        return cls(*read_model(path))
+        return cls(read_model(path))
 
     def suited_to(self, templates: Iterable[Made]) -> Scorer:
         models = {template.model for template in templates}
@@ -139,8 +133,22 @@ class NetworkScorer(Scorer):
             return best
         return best + math.log(sum(math.exp(other - best) for other in ratios) / len(ratios))
 
+    def outlines(self, embeddings: Floats) -> Floats:
+        """Stresses the broad traits. Fine detail sets an owner apart from a look-alike, but goes
+        with other trousers or another pace. Broad traits last, and most strangers' differ."""
+        if self.outline is None:
+            return embeddings
+        plain = embeddings[..., : self.width]
+        stressed = plain * self.outline
+        # A profile's length is part of it. A summary's is one, unless the gyroscope has a share.
+        size = np.vecdot(plain, plain) if plain.ndim > 1 else 1
+        return np.asarray(stressed * np.sqrt(size / np.vecdot(stressed, stressed))[..., None])
+
     def suspicion(self, profiles: Floats, past: Floats, windows: float) -> float:
         return self.calibration.suspicion(max(self.similarities(profiles, past).tolist()), windows)
 
-    def decide(self, score: float, manner: Manner, share: float) -> Verdict:
-        return self.calibration.decide(score, manner, share)
+    def admits(self, score: float, manner: Manner, share: float) -> bool:
+        return self.calibration.admits(score, manner, share)
+
+    def accuses(self, score: float, manner: Manner, oddness: float = 0) -> bool:
+        return score + self.calibration.excuse(manner, oddness) <= self.calibration.accuse

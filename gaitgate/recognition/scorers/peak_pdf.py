@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from gaitgate.recognition.evidence import Manner, Verdict
+from gaitgate.recognition.evidence import Manner
 from gaitgate.recognition.scorers.base import Scorer
 from gaitgate.recognition.walking import Strides
 from gaitgate.recognition.windows import RATE, Floats
@@ -55,8 +55,9 @@ class PeakPdf(Scorer):
         close = summary @ (np.abs(_HEIGHTS[:, None] - mean) < deviation)
         return float((close / max(summary.sum(), 1e-9) - threshold).max())
 
-    def decide(self, score: float, manner: Manner, share: float) -> Verdict:
+    def admits(self, score: float, manner: Manner, share: float) -> bool:
         """The paper's own threshold, which knows nothing of `share`."""
-        if manner.seconds < LEAST_SECONDS:
-            return Verdict.UNDECIDED
-        return Verdict.LEGITIMATE if score > 0 else Verdict.COUNTERFEIT
+        return manner.seconds >= LEAST_SECONDS and score > 0
+
+    def accuses(self, score: float, manner: Manner, oddness: float = 0) -> bool:
+        return manner.seconds >= LEAST_SECONDS and score <= 0

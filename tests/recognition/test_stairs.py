@@ -1,0 +1,78 @@
+"""Walks played backwards, and in jerks, stand in for stairs: these prove only the plumbing."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from demo_walks import admitted, in_turn, thieves_in, walk
+
+from gaitgate.evaluation.scoring import enrol
+from gaitgate.recognition.evidence import Verdict
+from gaitgate.recognition.scorers import load_scorer
+from gaitgate.recognition.scorers.network import unit
+from gaitgate.recognition.scorers.stairs import Stairs
+from gaitgate.recognition.trials import analyse, judge
+
+
+def climbing(samples):
+    return replace(samples, acc=samples.acc[::-1][np.arange(len(samples)) // 5 * 5])
+
+
+@pytest.fixture
+def scorer():
+    """One that knows these stairs, and has no other guard."""
+    scorer = load_scorer("embedding")
+    scorer.crowds = scorer.stairs = None
+    climbs = [analyse(scorer, climbing(walk(f"{p}-first"))).moments[-1].summary for p in "abc"]
+    direction = unit(np.sum(climbs, axis=0))
+    scorer.stairs = Stairs(np.float32([[*direction * 3, -0.3]]))
+    return scorer
+
+
+def evidence(scorer, *parts):
+    return judge(scorer, [enrol(scorer, [walk("a-first")])], analyse(scorer, in_turn(*parts)))
+
+
+def test_a_template_from_stairs_admits_no_thief_on_them(scorer):
+    assert thieves_in(scorer, climbing) == 0
+    scorer.stairs = None
+    assert thieves_in(scorer, climbing) > 0
+
+
+def test_stairs_excuse_an_owner(scorer):
+    def accused():
+        return Verdict.COUNTERFEIT in {
+            e.verdict for e in evidence(scorer, climbing(walk("a-later")))
+        }
+
+    assert not accused()
+    scorer.stairs = None
+    assert accused()
+
+
+def test_level_steps_outweigh_the_stairs_before_them_but_not_those_after(scorer):
+    level, climb = walk("a-later", 10, 15), climbing(walk("b-later", 10, 15))
+
+    def scores():
+        return [evidence(scorer, *parts)[-1].score for parts in ((climb, level), (level, climb))]
+
+    arriving, snatched = scores()
+    scorer.stairs = None
+    assert arriving > scores()[0] + 1
+    assert snatched == pytest.approx(scores()[1], abs=0.2)
+
+
+@pytest.mark.parametrize("name", ["embedding", "moments", "harmonics"])
+def test_the_shipped_models_take_no_level_walk_for_stairs(name):
+    scorer = load_scorer(name)
+    for person in "abc":
+        analysis = analyse(scorer, walk(f"{person}-later"))
+        assert scorer.stairs.climb(analysis.moments[-1].summary) < 0.5
+        assert admitted(judge(scorer, [enrol(scorer, [walk(f"{person}-first")])], analysis))
+
+
+def test_a_template_from_stairs_is_matched_without_its_gyroscope():
+    stairs = Stairs(np.float32([[3, 0, -0.3]]))
+    assert stairs.without(np.float32([0, 1, 1])).tolist() == [0, 1, 1]
+    assert stairs.without(np.float32([0.2, 1, 1])) == pytest.approx([-0.1, 1, 1])
+    assert stairs.without(np.float32([1, 1, 1])) == pytest.approx([-0.5, 1, 0])
