@@ -190,20 +190,25 @@ def rest(scorer: Scorer, folder: Path) -> Shares:
 
 
 def stairs(scorer: Scorer, folder: Path) -> Shares:
-    """Owners who enrolled on the level, and thieves on the stairs where the owner enrolled."""
+    """Owners who enrolled on the level and climb, or the reverse; and thieves on their stairs."""
     above = folder.resolve().parent
-    level = enrolled(scorer, without_gyroscope(read_people(above, lambda _: None)))
+    walkers = without_gyroscope(read_people(above, lambda _: None))
+    level = enrolled(scorer, walkers)
     for kind in CLIMBING:
         people: People = defaultdict(lambda: [[]])
         for path in sorted(folder.glob(f"*__{kind}*")):
             walk = read_walk(path)
             people[f"{above.name}/{path.stem.split('__')[0]}"][0].append(replace(walk, gyr=None))
         climbed = enrolled(scorer, people)
+        for owner in sorted(climbed.keys() & level.keys()):
+            for walk in pieces(walkers[owner], 20, 1):
+                evidence = judge(scorer, [climbed[owner]], analyse(scorer, walk))
+                yield "owner from stairs ever accused", any(map(accused, evidence))
         for walker, [walks] in people.items():
             for analysis in (analyse(scorer, walk) for walk in walks):
                 if walker in level:
                     evidence = judge(scorer, [level[walker]], analysis)
-                    yield "owner ever accused", any(map(accused, evidence))
+                    yield "owner ever accused on stairs", any(map(accused, evidence))
                 for name in sorted(climbed.keys() - {walker}):
                     evidence = judge(scorer, [climbed[name]], analysis)
                     yield f"thief ever in, {kind}", any(map(admitted, evidence))

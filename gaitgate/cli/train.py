@@ -50,7 +50,7 @@ DEFAULTS = {
     "--keep",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A model whose weights to keep, so that its templates stay valid."
-    " Only its thresholds, and any guards that it lacks, are fitted.",
+    " Only its thresholds, any guards that it lacks, and any --stairs are fitted.",
 )
 @click.option("--leave-out", multiple=True, metavar="FOLDER/PERSON", help="May be repeated.")
 @click.option("--scorer", type=click.Choice(list(DEFAULTS)), default="embedding")

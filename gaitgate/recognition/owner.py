@@ -38,9 +38,8 @@ class Owner:
         return self._scorer.outlines(self._profiles)
 
     @cached_property
-    def _unfit(self) -> bool:
-        crowds = self._scorer.crowds
-        return crowds is not None and all(map(crowds.unfit, self._profiles))
+    def _oddness(self) -> float:
+        return self._scorer.own_oddness(self._profiles)
 
     def judge(self, phone: str, moment: Moment, thief_share: float) -> Evidence:
         score, verdict, reason = None, Verdict.UNDECIDED, moment.idle
@@ -74,19 +73,19 @@ class Owner:
             if least == score or scorer.admits(least, manner, share):
                 return Verdict.LEGITIMATE, None
         # The outline can accuse only a walk that, on the whole, speaks against its walker.
-        against = math.inf
+        broad_score = math.inf
         if not alike and score <= 0:
-            against = scorer.score(self._outlines, scorer.outlines(summary), manner)
-        unlike = scorer.accuses(against, manner)
+            broad_score = scorer.score(self._outlines, scorer.outlines(summary), manner)
+        unlike = scorer.accuses(broad_score, manner)
         if manner.swing < LEAST_SWING and manner.seconds > UNDER_WAY and not unlike:
             return Verdict.UNDECIDED, NO_POCKET
         if not (alike or unlike):
             return Verdict.UNDECIDED, None
         # Through a faulty sensor the owner seems a stranger, unless the fault is on both sides.
-        oddness = scorer.oddness(summary)
-        if self._unfit or oddness == math.inf:
+        oddness = self._oddness + scorer.oddness(summary)
+        if oddness == math.inf:
             return Verdict.UNDECIDED, UNFIT
-        accused = scorer.accuses(against, manner, oddness)
+        accused = scorer.accuses(broad_score, manner, oddness)
         return Verdict.COUNTERFEIT if accused else Verdict.UNDECIDED, None
 
     def _least(self, score: float, summary: Floats, moment: Moment) -> float:

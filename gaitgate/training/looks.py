@@ -32,7 +32,7 @@ class Looks:
     manners: list[Manner]
     manner: Indices  # of each look, among those
     similarity: Doubles
-    guarded: Doubles  # the lower of that and the similarity without the crowds, which admits
+    guarded: Doubles  # the lower of that and the guarded similarity, which admits
     past: Doubles  # rows of the similarity of earlier walks, and of their weight
     own: NDArray[np.bool_]
     starts: Indices  # of each walk's run of looks at one enrolment
@@ -102,10 +102,10 @@ class Enrolled:
 
 
 def look(scorer: NetworkScorer, enrolled: Enrolled, seconds: int) -> Looks:
-    profiles, crowds = enrolled.profiles, scorer.crowds
+    profiles = enrolled.profiles
     guarded = scorer.guard(profiles)
     both = np.vstack([profiles, profiles if guarded is None else guarded])
-    unfit = np.array([bool(crowds and crowds.unfit(profile)) for profile in profiles])
+    own_oddness = np.array([scorer.own_oddness(profile[None]) for profile in profiles])
     owners = [owner for owner, _ in enrolled.sessions]
     outlines = scorer.outlines(profiles)
     manners, runs, lasts = list[Manner](), [], []
@@ -127,7 +127,7 @@ def look(scorer: NetworkScorer, enrolled: Enrolled, seconds: int) -> Looks:
                 for n in tried
             ]
             broadly = scorer.similarities(outlines, scorer.outlines(summaries[-1]))
-            oddness = np.where(unfit, np.inf, scorer.oddness(summaries[-1]))
+            oddness = own_oddness + scorer.oddness(summaries[-1])
             lasts.append(np.array([broadly, oddness])[:, tried])
     if {bool(run[-1, 0]) for run in runs} != {True, False}:
         raise GaitgateError(TOO_FEW)

@@ -15,7 +15,7 @@ from gaitgate.training.shapes import Shapes
 from gaitgate.training.whitening import whitening
 
 KEPT_ENERGY = 0.95
-VERTICAL_WEIGHT, TRAITS_WEIGHT = 0.7, 0.9
+VERTICAL_WEIGHT = TRAITS_WEIGHT = 0.7
 SHAPING_STRETCHES = 4000  # at most, that the first layers are fitted on
 
 # From the moments' first layers to layers that have learned from made-up people, and a linear head.
@@ -53,8 +53,8 @@ class Standardise(nn.Module):
 
 class Views(nn.Module):
     """The default network. Its parts are fitted apart, and err on different walks: `moments` holds
-    up on stairs and on another day, `vertical` when the phone has moved in its pocket, and `stride`
-    is the sharpest on a steady walk. `traits` is the best of them alone, except across days."""
+    up on another day, `vertical` when the phone has moved in its pocket, and `stride`
+    is the sharpest on a steady walk. `traits` is learned, and the best on stairs."""
 
     def __init__(
         self, moments: Network, vertical: Network, stride: Network, traits: Network | None = None

@@ -13,7 +13,7 @@ import torch
 from gaitgate.errors import GaitgateError
 from gaitgate.recognition.scorers.calibration import Calibration
 from gaitgate.recognition.scorers.network import NetworkScorer
-from gaitgate.training import crowds, gyroscope
+from gaitgate.training import crowds, gyroscope, stairs
 from gaitgate.training.calibrate import calibrate
 from gaitgate.training.corpus import Corpus, People, read_people
 from gaitgate.training.export import annotate, export
@@ -22,7 +22,6 @@ from gaitgate.training.forecast import fit_forecast
 from gaitgate.training.networks import Network
 from gaitgate.training.outline import find_outline
 from gaitgate.training.recipe import Recipe, Report
-from gaitgate.training.stairs import find_stairs
 
 SET_ASIDE = 0.15  # of the people, to be watched when there is one fold
 
@@ -38,7 +37,14 @@ class Sources:
     def climbs(self, report: Report) -> Corpus | None:
         if self.stairs is None:
             return None
-        return Corpus.of(read_people(self.stairs, report), (), np.random.default_rng(0))
+        if self.stairs.resolve() in {f.resolve() for f in [*self.folders, *self.calibration]}:
+            raise GaitgateError("--stairs needs a folder of its own, with nothing but stairs.")
+        climbs = Corpus.of(read_people(self.stairs, report), (), np.random.default_rng(0))
+        if len(climbs.names) < stairs.FEWEST_PEOPLE:
+            raise GaitgateError(
+                f"--stairs needs {stairs.FEWEST_PEOPLE} people, and has {len(climbs.names)}."
+            )
+        return climbs
 
     def read(self, report: Report) -> tuple[People, set[str], list[People]]:
         """Those to train on, the minor ones among them, and each folder of strangers."""
@@ -108,8 +114,10 @@ def _drafting(
             annotate(draft, forecast=fit_forecast(scorer, corpus, report))
         if scorer.name in crowds.SCORERS and scorer.outline is None:
             annotate(draft, outline=find_outline(scorer, corpus))
-        if climbs:
-            annotate(draft, stairs=find_stairs(scorer, corpus, climbs))
+        if climbs and (kinds := stairs.find_stairs(scorer, corpus, climbs)) is not None:
+            annotate(draft, stairs=kinds)
+        elif climbs:  # no error, which would lose the weights
+            report("Warning: --stairs is left out, since this model cannot tell it from the level.")
         annotate(draft, calibration=calibrate(NetworkScorer.load(draft), strangers, report))
         draft.replace(out)
     report(f"Wrote {out}: model {scorer.model}, {out.stat().st_size / 1e6:.1f} MB")

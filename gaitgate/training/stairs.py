@@ -3,30 +3,32 @@
 import numpy as np
 import torch
 
-from gaitgate.errors import GaitgateError
 from gaitgate.recognition.scorers import Scorer
 from gaitgate.recognition.scorers.network import unit
+from gaitgate.recognition.scorers.stairs import Stairs
 from gaitgate.recognition.windows import Floats
 from gaitgate.training.corpus import Corpus
 from gaitgate.training.shapes import k_means
 
 KINDS = 4  # up and down, each at ease and in a hurry
 WINDOWS = 6000  # of each corpus
-MOST_MISTAKEN = 0.1  # the share of level windows that may lean as far as the usual one on stairs
+FEWEST_PEOPLE = 20  # with fewer, it would learn them and not their stairs
+LEAST_CLIMB = 0.4  # that climbers show, in kinds that were found without them
 
 
-def find_stairs(scorer: Scorer, level: Corpus, climbs: Corpus) -> Floats:
+def find_stairs(scorer: Scorer, level: Corpus, climbs: Corpus) -> Floats | None:
+    """The kinds that `Stairs` takes, unless these climbers have too little in common."""
     rng = np.random.default_rng(0)
-    on_level, on_stairs = (
-        unit(scorer.embed(corpus.draw(np.resize(corpus.groups()[0], WINDOWS), 1, rng)))
-        for corpus in (level, climbs)
-    )
-    directions = k_means(torch.from_numpy(rng.permutation(on_stairs)), KINDS).numpy()
-    leanings = [(rows @ directions.T).max(axis=1) for rows in (on_level, on_stairs)]
-    low, high = np.median(leanings, axis=1)
-    if np.mean(leanings[0] > high) > MOST_MISTAKEN:
-        raise GaitgateError(
-            "The --stairs recordings are too like the level walks. Give only stairs, "
-            "or a larger --size."
-        )
-    return np.asarray(np.column_stack([directions, np.full(KINDS, -low)]) / (high - low))
+    walkers, climbers = (np.resize(corpus.groups()[0], WINDOWS) for corpus in (level, climbs))
+    on_level = unit(scorer.embed(level.draw(walkers, 1, rng)))
+    on_stairs = unit(scorer.embed(climbs.draw(climbers, 1, rng)))
+
+    def kinds(rows: Floats) -> Floats:
+        directions = k_means(torch.from_numpy(rng.permutation(rows)), KINDS).numpy()
+        directions = directions[directions.any(axis=1)]
+        low, high = (np.median((some @ directions.T).max(axis=1)) for some in (on_level, rows))
+        return np.asarray(np.insert(directions, scorer.width, -low, axis=1) / (high - low))
+
+    found, tried = kinds(on_stairs), climbers % 4 == 0
+    others = Stairs(kinds(on_stairs[~tried])).climb(on_stairs[tried])
+    return found if np.median(others) > LEAST_CLIMB and found[0, -1] < 0 else None

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import conv1d, cross_entropy, normalize
 
 from gaitgate.recognition.features import pocket_frame
-from gaitgate.recognition.filters import TO_BANDS
+from gaitgate.recognition.filters import TO_BANDS, low_pass
 from gaitgate.recognition.scorers.network import CHUNK
 from gaitgate.recognition.windows import Indices
 from gaitgate.training.corpus import Corpus
@@ -75,7 +75,8 @@ def learn(
         warmth = min(step / 50, 1) * (1 - step / (recipe.made_up + 1))
         optimiser.param_groups[0]["lr"] = LEARNING_RATE * warmth
         pairs = made_up.draw(PEOPLE, rng)
-        loss = _loss(network(torch.from_numpy(pocket_frame(pairs.strides))), pairs)
+        filtered = low_pass(pairs.strides, recipe.filter, recipe.cutoff_hz)
+        loss = _loss(network(torch.from_numpy(pocket_frame(filtered))), pairs)
         optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         optimiser.step()

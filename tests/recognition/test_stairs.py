@@ -50,6 +50,13 @@ def test_stairs_excuse_an_owner(scorer):
     assert accused()
 
 
+def test_so_does_having_enrolled_on_nothing_else(scorer):
+    climbed, level = (enrol(scorer, [w]) for w in (climbing(walk("a-first")), walk("a-first")))
+    thief = analyse(scorer, walk("b-later"))
+    assert judge(scorer, [climbed], thief)[-1].verdict is Verdict.UNDECIDED
+    assert judge(scorer, [climbed, level], thief)[-1].verdict is Verdict.COUNTERFEIT
+
+
 def test_level_steps_outweigh_the_stairs_before_them_but_not_those_after(scorer):
     level, climb = walk("a-later", 10, 15), climbing(walk("b-later", 10, 15))
 

@@ -20,7 +20,7 @@ from gaitgate.recognition.windows import cut, stack
 
 torch = pytest.importorskip("torch")
 
-from gaitgate.training import faults, fitting, forecast, gyroscope, stairs  # noqa: E402
+from gaitgate.training import faults, fitting, forecast, gyroscope, looks, stairs  # noqa: E402
 from gaitgate.training.corpus import Corpus, read_people  # noqa: E402
 from gaitgate.training.losses import CosFace, SemiHardTriplet  # noqa: E402
 
@@ -119,18 +119,37 @@ def test_keeping_a_model_keeps_its_templates_and_adds_what_it_lacks(train, tmp_p
 
 def test_a_kept_model_learns_stairs_from_a_folder_of_them(train, folders, tmp_path, monkeypatch):
     monkeypatch.setattr(stairs, "WINDOWS", 200)
-    for person in "ab":  # played backwards
+    for person in "abc":  # played backwards, and in jerks
         rows = np.loadtxt(WALKS / f"{person}-first.csv", delimiter=",", skiprows=1)
-        rows[:, 1:] = rows[::-1, 1:]
+        rows[:, 1:] = rows[::-1, 1:][np.arange(len(rows)) // 5 * 5]
         (place := tmp_path / "stairs" / person).mkdir(parents=True)
         np.savetxt(place / "up.csv", rows, "%.4f", ",", header="t,ax,ay,az", comments="")
-    assert train(f"--keep {MODELS}/moments.onnx --stairs {tmp_path}/stairs").exit_code == 0
-    scorer, level = load_scorer(str(tmp_path / "model.onnx")), read_walk(WALKS / "a-later.csv")
-    walks = level, replace(level, acc=level.acc[::-1])
+    keep = f"--keep {MODELS}/moments.onnx --stairs"
+    assert "needs 20 people, and has 3" in train(f"{keep} {tmp_path}/stairs").stderr
+    monkeypatch.setattr(stairs, "FEWEST_PEOPLE", 3)
+    assert "Warning: --stairs" not in train(f"{keep} {tmp_path}/stairs").stderr
+    scorer, level = load_scorer(str(tmp_path / "model.onnx")), read_walk(WALKS / "a-first.csv")
+    walks = level, replace(level, acc=level.acc[::-1][np.arange(len(level)) // 5 * 5])
     climbs = [scorer.stairs.climb(analyse(scorer, walk).moments[-1].summary) for walk in walks]
     assert climbs[0] < 0.2 and climbs[1] > 0.7
-    said = train(f"--keep {MODELS}/moments.onnx --stairs {folders}/train").stderr
-    assert "too like the level walks" in said
+    assert "a folder of its own" in train(f"{keep} {folders}/others").stderr
+    shutil.copytree(folders / "others", tmp_path / "level")
+    assert "cannot tell it from the level" in train(f"{keep} {tmp_path}/level").stderr
+
+
+def test_calibration_foresees_whom_the_daemon_accuses():
+    """Each of two people has someone else's walk for a second session."""
+    scorer = load_scorer("embedding")
+    a, b, c = (read_walk(WALKS / f"{person}-first.csv")[:1100] for person in "abc")
+    enrolled = looks.Enrolled.of(scorer, {"one": [[a], [b]], "other": [[b], [c]]})
+    foreseen = looks.look(scorer, enrolled, 60).accusing_owners(scorer.calibration)
+    trials = (b, a), (a, b), (c, b), (b, c)
+    assert (foreseen < 0).any()
+    for ratio, (first, later) in zip(foreseen, trials, strict=True):
+        for margin in (-0.01, 0.01) if ratio < 99 else ():
+            scorer.calibration = replace(scorer.calibration, accuse=ratio + margin)
+            last = judge_last(scorer, [enrol(scorer, [first])], analyse(scorer, later))
+            assert (last.verdict == "counterfeit") == (margin > 0)
 
 
 def test_a_kept_model_keeps_the_guards_that_it_has(train, tmp_path):

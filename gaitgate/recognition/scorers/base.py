@@ -1,5 +1,6 @@
 """The small interface behind which scorers are interchangeable."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Protocol
@@ -8,9 +9,11 @@ import numpy as np
 
 from gaitgate.recognition.evidence import Manner, Template
 from gaitgate.recognition.scorers.crowds import Crowds
-from gaitgate.recognition.scorers.stairs import Stairs
+from gaitgate.recognition.scorers.stairs import MOSTLY_STAIRS, Stairs
 from gaitgate.recognition.walking import Strides
 from gaitgate.recognition.windows import Floats
+
+UNKNOWN_LEVEL = 3  # oddness for each unit of climb by which a template passes MOSTLY_STAIRS
 
 
 class Made(Protocol):
@@ -67,6 +70,12 @@ class Scorer(ABC):
         """How much there is about a walk that would make its owner seem a stranger."""
         odd = self.crowds.oddness(summary) if self.crowds else 0
         return odd + (float(self.stairs.climb(summary)) if self.stairs else 0)
+
+    def own_oddness(self, profiles: Floats) -> float:
+        """Likewise of an owner's templates, of which one sound and level one is enough."""
+        fit = [p for p in profiles if not (self.crowds and self.crowds.unfit(p))]
+        climbs = (float(self.stairs.climb(p)) if self.stairs else 0 for p in fit)
+        return max(min(climbs, default=math.inf) - MOSTLY_STAIRS, 0) * UNKNOWN_LEVEL
 
     def suspicion(self, profiles: Floats, past: Floats, windows: float) -> float:
         """What a walk must score beyond the usual, after so many windows that summed to `past`."""

@@ -34,7 +34,7 @@ class Calibration:
     ragged_doubt: float = 0.0  # people also look alike as they hurry downstairs
     trunk_doubt: float = 12.0  # for each unit by which the swing falls short of a thigh's
     accuse: float = -math.inf  # of the outline's ratio, if the model has one
-    ragged_excuse: float = 3.0  # stairs and crowds make an owner look like someone else
+    ragged_excuse: float = 3.0  # doors, turns and stairs make an owner look like someone else
     odd_excuse: float = 1.5  # so do other trousers, or a new fault of the sensor
     change: float = -1.0  # the latest strides are another gait if less like the earlier ones
     usual_leaning: float = 1.0  # of sound phones' templates, into the model's crowds

@@ -142,7 +142,8 @@ class NetworkScorer(Scorer):
         stressed = plain * self.outline
         # A profile's length is part of it. A summary's is one, unless the gyroscope has a share.
         size = np.vecdot(plain, plain) if plain.ndim > 1 else 1
-        return np.asarray(stressed * np.sqrt(size / np.vecdot(stressed, stressed))[..., None])
+        scale = np.sqrt(size / (np.vecdot(stressed, stressed) + 1e-12))
+        return np.asarray(stressed * scale[..., None])
 
     def suspicion(self, profiles: Floats, past: Floats, windows: float) -> float:
         return self.calibration.suspicion(max(self.similarities(profiles, past).tolist()), windows)
