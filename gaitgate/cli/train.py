@@ -60,14 +60,6 @@ DEFAULTS = {
     help="Of the embedding.  [default: 1024; transformer and lstm: 64]",
 )
 @click.option(
-    "--made-up",
-    type=click.IntRange(0),
-    default=0,
-    metavar="BATCHES",
-    help="Give embedding a fourth view, learned from so many batches of made-up people."
-    " It pays from about 10000, which take a quarter of an hour for each fold.",
-)
-@click.option(
     "--loss",
     type=click.Choice(["none", "cosface", "triplet"]),
     help="[default: none, which fits in closed form; transformer and lstm: cosface]",
@@ -123,8 +115,6 @@ def train(
     usual_size, usual_loss = DEFAULTS[scorer]
     if not usual_size and (size or loss not in (None, "none")):
         raise GaitgateError(f"The {scorer} scorer has no network, so it takes no size or loss.")
-    if options["made_up"] and scorer != "embedding":
-        raise GaitgateError("Only the embedding scorer learns from --made-up people.")
     if out.suffix != ".onnx" or not out.parent.is_dir():
         raise GaitgateError("--out must end in .onnx, in a folder that exists.")
     if not all(map(find_spec, ("torch", "onnx"))):

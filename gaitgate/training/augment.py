@@ -22,7 +22,7 @@ CHEAP_RANGE = 19.6  # m/s²
 CHEAP_RATES = 20, 30  # Hz
 LONGEST_EXPOSURE = 0.035  # seconds either side of a reading, over which a sensor averages
 
-TREBLE = np.minimum(np.fft.rfftfreq(WINDOW, 1 / RATE) / 9, 1.6) ** 2
+_TREBLE = np.minimum(np.fft.rfftfreq(WINDOW, 1 / RATE) / 9, 1.6) ** 2
 
 
 def slow_phone(walk: Samples, rng: np.random.Generator) -> Samples:
@@ -47,7 +47,7 @@ def another_day(strides: Strides, together: int, rng: np.random.Generator) -> St
         return rng.normal(0, deviation, (len(strides) // together, *shape)).repeat(together, axis=0)
 
     slower = drawn(PACE, 1, 1)
-    gain = np.exp(drawn(GAIN, 1, 1) - slower + drawn(DAMPING, 1, 1) * TREBLE)
+    gain = np.exp(drawn(GAIN, 1, 1) - slower + drawn(DAMPING, 1, 1) * _TREBLE)
     gain[:, :, 0] = 1
     fine = 2 * np.fft.irfft(np.fft.rfft(strides.acc) * gain.astype(np.float32), 2 * WINDOW)
     at = (WINDOW + np.arange(-WINDOW, WINDOW, 2) / np.exp(slower)).clip(0, 2 * WINDOW - 2)

@@ -2,7 +2,6 @@
 
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import torch
@@ -17,7 +16,6 @@ from gaitgate.training.halves import halves_error
 from gaitgate.training.losses import CosFace, SemiHardTriplet
 from gaitgate.training.networks import Network, build
 from gaitgate.training.recipe import Recipe, Report
-from gaitgate.training.traits import learn
 
 STRETCHES = 200  # of each person, for what is fitted in closed form
 POOLED = 3  # windows in such a stretch
@@ -52,9 +50,7 @@ def fit(corpus: Corpus, recipe: Recipe, people: Indices, watched: Indices, repor
     drawn = np.concatenate(
         [features(np.full(n, person), POOLED) for person, n in zip(people, each, strict=True)]
     )
-    drawn = drawn.reshape(-1, POOLED, *drawn.shape[1:])
-    teach = partial(learn, corpus, people, recipe, report) if recipe.made_up else None
-    network = build(recipe, drawn, people.repeat(each), teach)
+    network = build(recipe, drawn.reshape(-1, POOLED, *drawn.shape[1:]), people.repeat(each))
     del drawn
     about = About(recipe.scorer, "", network.width, recipe.filter, recipe.cutoff_hz)
     scorer = NetworkScorer(Model(about, network.embed, Calibration()))

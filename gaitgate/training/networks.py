@@ -1,6 +1,5 @@
 """The networks, from a front end's features to an embedding of length one."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,11 +14,8 @@ from gaitgate.training.shapes import Shapes
 from gaitgate.training.whitening import whitening
 
 KEPT_ENERGY = 0.95
-VERTICAL_WEIGHT = TRAITS_WEIGHT = 0.7
+VERTICAL_WEIGHT = 0.7
 SHAPING_STRETCHES = 4000  # at most, that the first layers are fitted on
-
-# From the moments' first layers to layers that have learned from made-up people, and a linear head.
-Teacher = Callable[[Shapes], tuple[nn.Module, nn.Module]]
 
 
 class Network(nn.Sequential):
@@ -53,25 +49,21 @@ class Standardise(nn.Module):
 
 class Views(nn.Module):
     """The default network. Its parts are fitted apart, and err on different walks: `moments` holds
-    up on another day, `vertical` when the phone has moved in its pocket, and `stride`
-    is the sharpest on a steady walk. `traits` is learned, and the best on stairs."""
+    up on stairs and on another day, `vertical` when the phone has moved in its pocket, and `stride`
+    is the sharpest on a steady walk."""
 
-    def __init__(
-        self, moments: Network, vertical: Network, stride: Network, traits: Network | None = None
-    ) -> None:
+    def __init__(self, moments: Network, vertical: Network, stride: Network) -> None:
         super().__init__()
-        self.moments, self.vertical, self.stride, self.traits = moments, vertical, stride, traits
+        self.moments, self.vertical, self.stride = moments, vertical, stride
 
     def forward(self, rows: Tensor) -> Tensor:
         windows, shape = rows[:, : 3 * WINDOW].reshape(-1, 3, WINDOW), rows[:, 3 * WINDOW : -1]
         regularity = rows[:, -1:]
-        views = [
+        views = (
             self.moments(windows),
             VERTICAL_WEIGHT * self.vertical(windows[:, :1]),
             regularity * self.stride(shape),
-        ]
-        if self.traits is not None:
-            views.append(TRAITS_WEIGHT * self.traits(windows))
+        )
         return torch.cat(views, dim=1)
 
 
@@ -98,10 +90,10 @@ class Lstm(nn.Module):
         return torch.as_tensor(self.head(self.lstm(windows)[0][:, -1]))
 
 
-def build(recipe: Recipe, features: Floats, person: Indices, teach: Teacher | None) -> Network:
-    """Fitted as far as it is before any loss. `features` is (stretch, window, ...)."""
+def build(recipe: Recipe, features: Floats, person: Indices) -> Network:
+    """With all that needs no gradient fitted. `features` is (stretch, window, ...)."""
     if recipe.scorer == "embedding":
-        return _views(features, person, recipe.size, teach)
+        return _views(features, person, recipe.size)
     if recipe.scorer == "six-axis":
         return _moments(features, person, recipe.size)
     if recipe.scorer in ("transformer", "lstm"):
@@ -120,39 +112,21 @@ def build(recipe: Recipe, features: Floats, person: Indices, teach: Teacher | No
     return Network(standardise, linear(select[:, kept]), width=len(kept))
 
 
-def _views(rows: Floats, person: Indices, size: int, teach: Teacher | None) -> Network:
+def _views(rows: Floats, person: Indices, size: int) -> Network:
     windows = rows[:, :, : 3 * WINDOW].reshape(*rows.shape[:2], 3, WINDOW)
-    wide = size // 4 if teach else 3 * size // 8
-    views = [
+    wide = 3 * size // 8
+    views = (
         _moments(windows, person, wide),
-        _moments(windows[:, :, :1], person, size - (3 if teach else 2) * wide),
+        _moments(windows[:, :, :1], person, size - 2 * wide),
         _whitened(rows[:, :, 3 * WINDOW : -1], person, wide),
-    ]
-    if teach:
-        shapes = views[0][0]
-        assert isinstance(shapes, Shapes)
-        views.append(_traits(windows, person, wide, *teach(shapes)))
+    )
     return Network(Views(*views), width=sum(view.width for view in views))
 
 
 def _moments(windows: Floats, person: Indices, size: int) -> Network:
     shapes = Shapes(torch.tensor(windows[:: len(windows) // SHAPING_STRETCHES + 1]))
-    return _whitened(_through(shapes, windows), person, size, shapes)
-
-
-def _traits(
-    windows: Floats, person: Indices, size: int, traits: nn.Module, head: nn.Module
-) -> Network:
-    """The head and the whitening are both linear, so one layer does for the two."""
-    rows = _through(traits, windows)
-    both = nn.Sequential(head, _whitened(_through(head, rows), person, size)[0])
-    width = rows.shape[2]
-    responses = run_in_chunks(both, np.eye(width + 1, width, dtype=np.float32))
-    return Network(traits, linear(responses[:-1] - responses[-1], responses[-1]), width=size)
-
-
-def _through(layers: nn.Module, stretches: Floats) -> Floats:
-    return np.stack([run_in_chunks(layers, some) for some in stretches.swapaxes(0, 1)], axis=1)
+    rows = np.stack([run_in_chunks(shapes, windows[:, n]) for n in range(windows.shape[1])], axis=1)
+    return _whitened(rows, person, size, shapes)
 
 
 def _whitened(rows: Floats, person: Indices, size: int, *before: nn.Module) -> Network:

@@ -10,7 +10,6 @@ Report = Callable[[str], None]  # takes lines of progress
 class Recipe:
     scorer: str = "embedding"
     size: int = 1024  # of the embedding
-    made_up: int = 0  # batches of made-up people
     loss: str = "none"
     filter: str = "none"
     cutoff_hz: float = 5.0

@@ -32,16 +32,16 @@ class Grain:
     top_hz: float
     patch: int  # points
     sharpness: float  # of the sharing out
-    outline: int  # patterns by which a patch's kind is told
+    sketch: int  # patterns by which a patch's kind is told
     details: int  # patterns that are kept of it
 
 
 # By the number of axes. A slow phone has no more than 25 Hz, but one axis alone says so little
 # that it needs sharper kinds, and those need a finer grid.
 GRAINS = {
-    1: Grain(rate=50, top_hz=16, patch=16, sharpness=7, outline=12, details=12),
-    3: Grain(rate=25, top_hz=11, patch=10, sharpness=3, outline=24, details=16),
-    6: Grain(rate=25, top_hz=11, patch=10, sharpness=3, outline=40, details=20),
+    1: Grain(rate=50, top_hz=16, patch=16, sharpness=7, sketch=12, details=12),
+    3: Grain(rate=25, top_hz=11, patch=10, sharpness=3, sketch=24, details=16),
+    6: Grain(rate=25, top_hz=11, patch=10, sharpness=3, sketch=40, details=20),
 }
 
 
@@ -69,35 +69,36 @@ class Shapes(nn.Module):
         patches = patches[torch.randperm(len(patches))[:MOST_PATCHES]]
         taper = torch.hann_window(grain.patch + 1)[1:].repeat(self.axes) ** 0.7
         details = taper[:, None] * _patterns(patches * taper, grain.details)
-        outline = _patterns(patches, grain.outline)
-        kinds = grain.sharpness * outline @ k_means(normalize(patches @ outline), KINDS).T
+        sketch = _patterns(patches, grain.sketch)
+        kinds = grain.sharpness * sketch @ k_means(normalize(patches @ sketch), KINDS).T
         shares = (patches @ kinds).softmax(dim=1)
         self.kinds = nn.Parameter(kinds.T.contiguous())
         self.details = nn.Parameter(details.T.contiguous())
         self.usual = nn.Parameter(details.T @ patches.T @ shares / shares.sum(dim=0))
         with torch.no_grad():
-            spreads = [part(windows).var(dim=0).mean().sqrt() for part in (self._shapes, self.loud)]
+            spreads = [
+                part(windows).var(dim=0).mean().sqrt() for part in (self._shapes, self._loud)
+            ]
         self.band_gain = float(BAND_WEIGHT * spreads[0] / spreads[1])
 
     def forward(self, windows: Tensor) -> Tensor:
-        return torch.cat([self._shapes(windows), self.band_gain * self.loud(windows)], dim=1)
+        return torch.cat([self._shapes(windows), self.band_gain * self._loud(windows)], dim=1)
 
-    def faced(self, windows: Tensor) -> Tensor:
+    def _faced(self, windows: Tensor) -> Tensor:
         """As if the screen always faced outwards, and always on the same leg."""
         motion = windows @ self.emphasis
-        return motion if self.axes == 1 else motion * self.signs(motion)
-
-    def signs(self, motion: Tensor) -> Tensor:
-        """For each axis of emphasised motion, -1 if it seems to be reversed."""
+        if self.axes == 1:
+            return motion
         expected = conv1d(_unsigned(motion), self.facing, padding=REACH)
         signs = (expected * motion[:, 1:3]).sum(dim=2, keepdim=True).sign()
         out, side = signs[:, :1], signs[:, 1:]
         # A turning about one axis changes its sign with each of the other two.
-        return torch.cat([torch.ones_like(out), out, side, out * side, side, out][: self.axes], 1)
+        signs = torch.cat([torch.ones_like(out), out, side, out * side, side, out][: self.axes], 1)
+        return motion * signs
 
     def _patches(self, windows: Tensor) -> Tensor:
         """(window, point of a patch, time), each patch as loud as any other."""
-        patches = conv1d(self.faced(windows), self.cutter)
+        patches = conv1d(self._faced(windows), self.cutter)
         return patches * ((patches * patches).mean(dim=1, keepdim=True) + 0.1).rsqrt()
 
     def _shapes(self, windows: Tensor) -> Tensor:
@@ -109,7 +110,7 @@ class Shapes(nn.Module):
         sizes = (unusual * unusual).sum(dim=1, keepdim=True) + 0.4
         return (unusual * (-EVENNESS / 2 * sizes.log()).exp()).flatten(1)
 
-    def loud(self, windows: Tensor) -> Tensor:
+    def _loud(self, windows: Tensor) -> Tensor:
         parts = windows @ self.waves
         return ((parts * parts) @ self.bands + 0.1).log().flatten(1)
 

@@ -59,7 +59,6 @@ def train(folders, tmp_path, monkeypatch):
     [
         ("--size 16 --folds 2 --filter butterworth", 16),
         ("--size 32 --folds 1 --loss triplet --filter kalman", 32),
-        ("--size 18 --folds 0 --made-up 2", 18),
         ("--scorer transformer --folds 0 --filter fft", 64),
         ("--scorer lstm --folds 0 --loss triplet", 64),
         ("--scorer cadence --folds 3", 24),
@@ -216,8 +215,6 @@ def test_training_stops_when_the_watched_people_gain_nothing(train, monkeypatch)
         ("--folds 5", "at least 10 people"),
         ("--folds 3 --leave-out train/a0.9", "at least 6 people"),
         ("--scorer fft --loss triplet", "no network"),
-        ("--scorer lstm --made-up 5", "Only the embedding"),
-        (f"--keep {MODELS}/moments.onnx --made-up 5", "takes no --made-up"),
         (f"--keep {MODELS}/moments.onnx --cutoff-hz 3", "takes no --cutoff-hz"),
         (f"--keep {WALKS}/a-first.csv", "is not a model"),
     ],
