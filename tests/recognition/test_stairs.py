@@ -81,5 +81,5 @@ def test_the_shipped_models_take_no_level_walk_for_stairs(name):
 def test_a_template_from_stairs_is_matched_without_its_gyroscope():
     stairs = Stairs(np.float32([[3, 0, -0.3]]))
     assert stairs.without(np.float32([0, 1, 1])).tolist() == [0, 1, 1]
-    assert stairs.without(np.float32([0.2, 1, 1])) == pytest.approx([-0.1, 1, 1])
-    assert stairs.without(np.float32([1, 1, 1])) == pytest.approx([-0.5, 1, 0])
+    assert stairs.without(np.float32([0.2, 1, 1])) == pytest.approx([-0.4, 1, 1])
+    assert stairs.without(np.float32([1, 1, 1])) == pytest.approx([-2, 1, 0])

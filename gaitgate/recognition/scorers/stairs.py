@@ -7,7 +7,7 @@ from gaitgate.recognition.scorers.crowds import taken_out
 from gaitgate.recognition.windows import Floats
 
 DISTRUST = 3.5  # a window on stairs counts a thirtieth of one on the level
-TAKEN_OUT = 1.5  # times a template's leaning, since the kinds do not show all that climbers share
+TAKEN_OUT = 3.0  # times a template's leaning: on unknown stairs, climbers share far more than that
 MOSTLY_STAIRS = 0.8  # of climb, in a template
 
 
