@@ -3,6 +3,9 @@
 import math
 from functools import cached_property
 
+import numpy as np
+from numpy.typing import NDArray
+
 from gaitgate.recognition.evidence import Evidence, Template, Verdict
 from gaitgate.recognition.scorers.base import Scorer
 from gaitgate.recognition.walking import LEAST_SWING
@@ -30,8 +33,10 @@ class Owner:
 
     # Most phones never come near a verdict, so these wait until one does.
     @cached_property
-    def _guarded(self) -> Floats | None:
-        return self._scorer.guard(self._profiles)
+    def _guarded(self) -> NDArray[np.float16] | None:
+        """As coarse as a stored template, since nearly every walking phone has these."""
+        guarded = self._scorer.guard(self._profiles)
+        return None if guarded is None else guarded.astype(np.float16)
 
     @cached_property
     def _outlines(self) -> Floats:
@@ -91,7 +96,8 @@ class Owner:
     def _least(self, score: float, summary: Floats, moment: Moment) -> float:
         """What is left of a score without what all would share, and after its earlier walks."""
         if self._guarded is not None:
-            score = min(score, self._scorer.score(self._guarded, summary, moment.manner))
+            guarded = self._guarded.astype(np.float32)
+            score = min(score, self._scorer.score(guarded, summary, moment.manner))
         if past := moment.past:
             score -= self._scorer.suspicion(self._profiles, past.summary, past.weight(moment.at))
         return score
