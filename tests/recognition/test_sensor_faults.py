@@ -31,7 +31,7 @@ FAULTS = {
 def test_a_fault_that_makes_people_alike_admits_no_thief(name):
     scorer = load_scorer(name)
     assert [thieves_in(scorer, fault) for fault in FAULTS.values()] == [0] * len(FAULTS)
-    scorer.crowds = None
+    scorer.crowds = scorer.stairs = None
     assert sum(thieves_in(scorer, fault) for fault in FAULTS.values()) > 0
 
 
