@@ -20,7 +20,8 @@ store:
   # audit_days: 90
 
 recognition:
-  # `embedding`, `moments`, `harmonics`, the path of an .onnx file from `gaitgate train`, or `peak-pdf`.
+  # `embedding`; an earlier default (`views`, `moments`, `harmonics`); the path of an .onnx file
+  # from `gaitgate train`; or `peak-pdf`.
   # peak-pdf is for study only. On real walks its equal error rate is 35 to 50%, close to a coin
   # toss, and it lets in 5 to 31% of thieves (docs/model-card.md).
   scorer: embedding

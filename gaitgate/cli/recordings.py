@@ -11,8 +11,8 @@ scorer_option = click.option(
     metavar="NAME",
     default="embedding",
     show_default=True,
-    help="embedding, moments, harmonics or peak-pdf; for comparison, transformer, lstm, fft or"
-    " cadence.",
+    help="embedding, views, moments, harmonics or peak-pdf; for comparison, transformer, lstm, fft"
+    " or cadence.",
 )
 
 

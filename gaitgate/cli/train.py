@@ -29,9 +29,10 @@ DEFAULTS = {
 )
 @click.option(
     "--stairs",
+    multiple=True,
     type=FOLDER,
-    help="People who only walk up and down stairs, so that the model knows stairs when it feels"
-    " them.",
+    help="People who only walk up and down stairs. Name it like a training folder if it holds the"
+    " same people. May be repeated.",
 )
 @click.option(
     "--calibrate",
@@ -87,7 +88,7 @@ DEFAULTS = {
 def train(
     folders: tuple[Path, ...],
     minor: tuple[Path, ...],
-    stairs: Path | None,
+    stairs: tuple[Path, ...],
     calibrate: tuple[Path, ...],
     out: Path,
     keep: Path | None,

@@ -17,7 +17,7 @@ from gaitgate.edges.store.settings import StoreSettings
 from gaitgate.edges.web.settings import WebSettings
 from gaitgate.recognition.evidence import THIEF_SHARE
 
-FOR_A_GATE = ("embedding", "moments", "harmonics", "peak-pdf")
+FOR_A_GATE = ("embedding", "views", "moments", "harmonics", "peak-pdf")
 
 
 def _fit_for_a_gate(scorer: str, info: ValidationInfo) -> str:

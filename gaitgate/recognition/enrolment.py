@@ -11,6 +11,7 @@ from gaitgate.errors import GaitgateError
 from gaitgate.recognition.evidence import Template
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers.base import Scorer
+from gaitgate.recognition.scorers.stairs import MOSTLY_STAIRS
 from gaitgate.recognition.walking import LEAST_SWING
 from gaitgate.recognition.walks import OVERLAP, examine
 from gaitgate.recognition.windows import Floats, Ticks, Windower, cut
@@ -26,6 +27,9 @@ SENSOR_WARNING = (
     "The phone's motion seems slow, smoothed or faulty, so the gate will often stay shut. "
     "Set it to send 50 unfiltered samples a second, and enrol again at your usual pace, with it "
     "in a front trouser pocket where it cannot swing."
+)
+STAIRS_WARNING = (
+    "This walk feels like stairs, so the gate will often stay shut. Enrol again on level ground."
 )
 
 
@@ -82,8 +86,11 @@ class Enrolment:
         """Why this enrolment's template will serve poorly, if it will."""
         if fmean(self._swings) < LEAST_SWING:
             return POCKET_WARNING
-        crowds, [profile] = self._scorer.crowds, self._scorer.read([template])
-        return SENSOR_WARNING if crowds and crowds.unfit(profile) else ""
+        crowds, stairs = self._scorer.crowds, self._scorer.stairs
+        [profile] = self._scorer.read([template])
+        if crowds and crowds.unfit(profile):
+            return SENSOR_WARNING
+        return STAIRS_WARNING if stairs and stairs.climb(profile) > MOSTLY_STAIRS else ""
 
     def template(self) -> Template:
         progress = self.progress()

@@ -34,8 +34,8 @@ def pocket_frame(strides: Strides) -> Floats:
 
 
 def gait(strides: Strides) -> Floats:
-    """The default front end: the window in the pocket's frame, its stride's shape, and how far that
-    can be trusted, in one row."""
+    """The default front end: the window in the pocket's frame, its stride's shape, and last its
+    regularity, which only `views` and `moments` heed, in one row."""
     acc = pocket_frame(strides.without_gyroscope())
     parts = (
         acc.reshape(len(acc), -1),

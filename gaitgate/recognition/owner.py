@@ -77,9 +77,8 @@ class Owner:
             least = self._least(score, summary, moment)
             if least == score or scorer.admits(least, manner, share):
                 return Verdict.LEGITIMATE, None
-        # The outline can accuse only a walk that, on the whole, speaks against its walker.
         broad_score = math.inf
-        if not alike and score <= 0:
+        if not alike and scorer.suspects(score):
             broad_score = scorer.score(self._outlines, scorer.outlines(summary), manner)
         unlike = scorer.accuses(broad_score, manner)
         if manner.swing < LEAST_SWING and manner.seconds > UNDER_WAY and not unlike:

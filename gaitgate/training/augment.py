@@ -16,13 +16,16 @@ GAIN = 0.04
 PACE = 0.015
 TILT = 0.35  # m/s² on each axis: 2°, or a cheap sensor's offset
 DAMPING = 0.3  # of 9 Hz, by a looser or tighter pocket
+RIPPLE = 0.07  # of each axis's gain and phase in each of a few bands, likewise
 
 SIDEWAYS_SHARE = 0.3
 CHEAP_RANGE = 19.6  # m/s²
 CHEAP_RATES = 20, 30  # Hz
 LONGEST_EXPOSURE = 0.035  # seconds either side of a reading, over which a sensor averages
 
-_TREBLE = np.minimum(np.fft.rfftfreq(WINDOW, 1 / RATE) / 9, 1.6) ** 2
+_HZ = np.fft.rfftfreq(WINDOW, 1 / RATE)
+_TREBLE = np.minimum(_HZ / 9, 1.6) ** 2
+_BANDS = np.array([np.interp(_HZ**0.5, np.linspace(0, 3.6, 8), band) for band in np.eye(8)])
 
 
 def slow_phone(walk: Samples, rng: np.random.Generator) -> Samples:
@@ -47,9 +50,10 @@ def another_day(strides: Strides, together: int, rng: np.random.Generator) -> St
         return rng.normal(0, deviation, (len(strides) // together, *shape)).repeat(together, axis=0)
 
     slower = drawn(PACE, 1, 1)
-    gain = np.exp(drawn(GAIN, 1, 1) - slower + drawn(DAMPING, 1, 1) * _TREBLE)
+    ripple = (drawn(RIPPLE, 3, len(_BANDS)) + 1j * drawn(RIPPLE, 3, len(_BANDS))) @ _BANDS
+    gain = np.exp(drawn(GAIN, 1, 1) - slower + drawn(DAMPING, 1, 1) * _TREBLE + ripple)
     gain[:, :, 0] = 1
-    fine = 2 * np.fft.irfft(np.fft.rfft(strides.acc) * gain.astype(np.float32), 2 * WINDOW)
+    fine = 2 * np.fft.irfft(np.fft.rfft(strides.acc) * gain.astype(np.complex64), 2 * WINDOW)
     at = (WINDOW + np.arange(-WINDOW, WINDOW, 2) / np.exp(slower)).clip(0, 2 * WINDOW - 2)
     before, after = (np.take_along_axis(fine, at.astype(int) + n, axis=2) for n in (0, 1))
     acc = before + (after - before) * (at % 1) + drawn(TILT, 3, 1)

@@ -18,11 +18,12 @@ THIEVES_IN = 0.008  # at any moment of a minute
 OWNERS_ACCUSED = 0.004
 CHANGES_MISSED = 0.015
 DILUTION = 1.0  # seconds; with it, about as many thieves pass at any length of walk
-# With these, about as many thieves pass on stairs as on the level.
-RAGGED_DOUBT, RAGGED_DOUBT_BESIDE_STAIRS = 6.0, 2.0
+RAGGED_DOUBT = 6.0  # with it, about as many thieves pass on stairs as on the level
 FORETOLD_TRUNK_DOUBT = 8.0  # less than usual, since a forecast holds the trunk against a walk too
-ODD_EXCUSE = 3.0  # of an outline's ratio, which falls further than the score on an odd walk
-RAGGED_EXCUSE, RAGGED_EXCUSE_BESIDE_STAIRS = 6.0, 1.0  # likewise; most raggedness is that of stairs
+ODD_EXCUSE, RAGGED_EXCUSE = 3.0, 6.0  # an outline's ratio falls far on such walks
+# An accusation needs both: owners are seldom low in their score and in their outline at once.
+SUSPECT, MOST_ACCUSING = -1.5, 0.5
+BESIDE_STAIRS = 1 / 3  # of what raggedness counts for, in a model that knows stairs themselves
 MOST_GYROSCOPE_GAIN = 0.97  # a little more room, since fewer people vouch for it
 UNTRIED_GYROSCOPE_GAIN = 0.8  # of a kept model, if no folder has one
 ENOUGH_PEOPLE = 30  # in all the folders together
@@ -46,8 +47,10 @@ def calibrate(scorer: NetworkScorer, folders: list[People], report: Report) -> C
     scorer.change = max(float(np.quantile(found, 1 - CHANGES_MISSED)) for found in strangers)
     long = [look(scorer, some, 60) for some in enrolled]
     slope = max(_regress(brief + long, 1, 1)[1].slope, 1)  # roughly, to weigh the doubts by
-    ragged = RAGGED_DOUBT_BESIDE_STAIRS if scorer.stairs else RAGGED_DOUBT
-    plain = Calibration(slope, half_seconds=0, dilution=DILUTION, ragged_doubt=ragged)
+    ragged = BESIDE_STAIRS if scorer.stairs else 1
+    plain = Calibration(
+        slope, half_seconds=0, dilution=DILUTION, ragged_doubt=ragged * RAGGED_DOUBT
+    )
     if scorer.crowds and scorer.crowds.forecast:
         plain = replace(plain, trunk_doubt=FORETOLD_TRUNK_DOUBT)
     for _ in range(3):  # suspicion starts at the pivot, and so moves it
@@ -62,15 +65,18 @@ def calibrate(scorer: NetworkScorer, folders: list[People], report: Report) -> C
     admit = _admitting(best)
     ordinary = max(float(np.quantile(ratios, 0.9)) for ratios in best)
     deviations = NormalDist().inv_cdf(1 - THIEVES_IN) - NormalDist().inv_cdf(0.9)
+    most_accusing = 0.0
     if scorer.outline is not None:
-        ragged = RAGGED_EXCUSE_BESIDE_STAIRS if scorer.stairs else RAGGED_EXCUSE
-        found = replace(found, ragged_excuse=ragged, odd_excuse=ODD_EXCUSE)
+        found = replace(
+            found, suspect=SUSPECT, ragged_excuse=ragged * RAGGED_EXCUSE, odd_excuse=ODD_EXCUSE
+        )
+        most_accusing = MOST_ACCUSING
     accuse = min(float(np.quantile(of.accusing_owners(found), OWNERS_ACCUSED)) for of in brief)
     found = replace(
         found,
         admit=admit,
         spread=(admit - ordinary) / deviations,
-        accuse=min(accuse, admit - 1, 0),
+        accuse=min(accuse, admit - 1, most_accusing),
         change=scorer.change,
         usual_leaning=usual_leaning,
         usual_likeness=usual_likeness,

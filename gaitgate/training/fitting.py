@@ -18,6 +18,7 @@ from gaitgate.training.networks import Network, build
 from gaitgate.training.recipe import Recipe, Report
 
 STRETCHES = 200  # of each person, for what is fitted in closed form
+CLIMBS = 80  # further ones, of each person who was also recorded on stairs
 POOLED = 3  # windows in such a stretch
 BATCH_PEOPLE = 32  # each is drawn twice
 WATCHED_WINDOWS = 60  # of each person
@@ -31,15 +32,22 @@ class Fit:
     error: float | None  # on the watched people
 
 
-def fit(corpus: Corpus, recipe: Recipe, people: Indices, watched: Indices, report: Report) -> Fit:
+def fit(
+    corpus: Corpus,
+    recipe: Recipe,
+    people: Indices,
+    watched: Indices,
+    report: Report,
+    climbs: Corpus | None = None,
+) -> Fit:
     """Stops early, and goes back to the best epoch, if anyone is watched."""
     rng = np.random.default_rng(recipe.seed)
     torch.manual_seed(recipe.seed)
     front = About(recipe.scorer, "", 0, recipe.filter, recipe.cutoff_hz)
     in_pocket_frame = recipe.scorer in ("embedding", "six-axis")
 
-    def features(of: Indices, windows: int) -> Floats:
-        drawn = corpus.draw(of, windows, rng)
+    def features(of: Indices, windows: int, source: Corpus = corpus) -> Floats:
+        drawn = source.draw(of, windows, rng)
         if in_pocket_frame:
             drawn = another_pocket(drawn, windows, rng)
         # `another_day` knows nothing of how a gyroscope would change along with the rest.
@@ -47,10 +55,17 @@ def fit(corpus: Corpus, recipe: Recipe, people: Indices, watched: Indices, repor
 
     weights = corpus.weights[people] / corpus.weights[people].max()
     each = np.ceil(weights * (STRETCHES if in_pocket_frame else STRETCHES / 10)).astype(int)
-    drawn = np.concatenate(
-        [features(np.full(n, person), POOLED) for person, n in zip(people, each, strict=True)]
-    )
-    network = build(recipe, drawn.reshape(-1, POOLED, *drawn.shape[1:]), people.repeat(each))
+    draws = [(corpus, np.full(n, person), person) for person, n in zip(people, each, strict=True)]
+    # Shown one person on stairs and on the level, the network learns that stairs say little of who.
+    if climbs and in_pocket_frame:
+        draws += [
+            (climbs, np.full(CLIMBS, climbs.names.index(name)), person)
+            for person in people
+            if (name := corpus.names[person]) in climbs.names
+        ]
+    drawn = np.concatenate([features(of, POOLED, source) for source, of, _ in draws])
+    whose = np.concatenate([np.full_like(of, person) for _, of, person in draws])
+    network = build(recipe, drawn.reshape(-1, POOLED, *drawn.shape[1:]), whose)
     del drawn
     about = About(recipe.scorer, "", network.width, recipe.filter, recipe.cutoff_hz)
     scorer = NetworkScorer(Model(about, network.embed, Calibration()))

@@ -73,7 +73,8 @@ class Looks:
         )
         manners = [self.manners[n] for n in self.manner[ends]]
         ratios += list(map(calibration.excuse, manners, self.oddness[runs], strict=True))
-        return np.where(self.ratios(calibration)[ends] > 0, 99, np.minimum(ratios, 99))
+        suspected = self.ratios(calibration)[ends] <= calibration.suspect
+        return np.where(suspected, np.minimum(ratios, 99), 99)
 
     def best_of_thieves(self, calibration: Calibration) -> Doubles:
         best = np.maximum.reduceat(self.margins(calibration), self.starts)

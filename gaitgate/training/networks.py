@@ -7,14 +7,16 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from gaitgate.recognition.scorers.network import CHUNK
+from gaitgate.recognition.scorers.network import CHUNK, unit
 from gaitgate.recognition.windows import WINDOW, Floats, Indices
 from gaitgate.training.recipe import Recipe
 from gaitgate.training.shapes import Shapes
-from gaitgate.training.whitening import whitening
+from gaitgate.training.whitening import noisiest, whitening
 
 KEPT_ENERGY = 0.95
-VERTICAL_WEIGHT = 0.7
+VERTICAL_WEIGHT, STRIDE_WEIGHT = 0.9, 0.85
+SQUASH = 0.55  # which brings the usual number of the three views to about 0.9, before a tanh
+NOISY_SHARE = 5 / 32  # of an embedding's directions
 SHAPING_STRETCHES = 4000  # at most, that the first layers are fitted on
 
 
@@ -48,9 +50,9 @@ class Standardise(nn.Module):
 
 
 class Views(nn.Module):
-    """The default network. Its parts are fitted apart, and err on different walks: `moments` holds
-    up on stairs and on another day, `vertical` when the phone has moved in its pocket, and `stride`
-    is the sharpest on a steady walk."""
+    """Most of the default network. Its parts are fitted apart, and err on different walks:
+    `moments` holds up on stairs and on another day, `vertical` when the phone has moved in its
+    pocket, and `stride` is the sharpest on a steady walk."""
 
     def __init__(self, moments: Network, vertical: Network, stride: Network) -> None:
         super().__init__()
@@ -58,13 +60,37 @@ class Views(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         windows, shape = rows[:, : 3 * WINDOW].reshape(-1, 3, WINDOW), rows[:, 3 * WINDOW : -1]
-        regularity = rows[:, -1:]
         views = (
             self.moments(windows),
             VERTICAL_WEIGHT * self.vertical(windows[:, :1]),
-            regularity * self.stride(shape),
+            STRIDE_WEIGHT * self.stride(shape),
         )
         return torch.cat(views, dim=1)
+
+
+class Squash(nn.Module):
+    """Keeps a few large numbers from deciding a likeness."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.gain = SQUASH * width**0.5
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return (self.gain * rows).tanh()
+
+
+class Quieten(nn.Module):
+    """Shrinks what the views get wrong together. Each was whitened alone, and cannot know that."""
+
+    def __init__(self, mean: Floats, noisy: Floats) -> None:
+        super().__init__()
+        self.mean, self.noisy = nn.Buffer(torch.tensor(mean)), nn.Buffer(torch.tensor(noisy))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        rows = rows - self.mean
+        # With a bias, the export reads the matrix both ways, and so holds it only once.
+        along = nn.functional.linear(rows, self.noisy, torch.zeros(len(self.noisy)))
+        return torch.addmm(rows, along, self.noisy, alpha=-1)
 
 
 class Transformer(nn.Module):
@@ -120,13 +146,20 @@ def _views(rows: Floats, person: Indices, size: int) -> Network:
         _moments(windows[:, :, :1], person, size - 2 * wide),
         _whitened(rows[:, :, 3 * WINDOW : -1], person, wide),
     )
-    return Network(Views(*views), width=sum(view.width for view in views))
+    width = sum(view.width for view in views)
+    squashed = nn.Sequential(Views(*views), Squash(width))
+    pooled = _through(squashed, rows).mean(axis=1)
+    noisy = noisiest(unit(pooled), person, round(NOISY_SHARE * width))
+    return Network(*squashed, Quieten(pooled.mean(axis=0), noisy), width=width)
 
 
 def _moments(windows: Floats, person: Indices, size: int) -> Network:
     shapes = Shapes(torch.tensor(windows[:: len(windows) // SHAPING_STRETCHES + 1]))
-    rows = np.stack([run_in_chunks(shapes, windows[:, n]) for n in range(windows.shape[1])], axis=1)
-    return _whitened(rows, person, size, shapes)
+    return _whitened(_through(shapes, windows), person, size, shapes)
+
+
+def _through(layers: nn.Module, stretches: Floats) -> Floats:
+    return np.stack([run_in_chunks(layers, some) for some in stretches.swapaxes(0, 1)], axis=1)
 
 
 def _whitened(rows: Floats, person: Indices, size: int, *before: nn.Module) -> Network:

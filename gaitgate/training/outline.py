@@ -8,6 +8,7 @@ from gaitgate.recognition.windows import Floats
 from gaitgate.training.corpus import Corpus
 
 STRETCHES, WINDOWS = 40, 5  # of each person, and in each stretch
+BROAD = 20  # numbers, beyond which the weights fall with the square root of their rank
 
 
 def find_outline(scorer: Scorer, corpus: Corpus) -> Floats:
@@ -17,4 +18,6 @@ def find_outline(scorer: Scorer, corpus: Corpus) -> Floats:
     drawn = (corpus.draw(np.full(STRETCHES, n), WINDOWS, rng) for n in range(len(corpus.names)))
     walks = [scorer.embed(some).reshape(STRETCHES, WINDOWS, -1).sum(axis=1) for some in drawn]
     spreads = unit(np.concatenate(walks)).std(axis=0)
-    return np.asarray(spreads / spreads.max())
+    # By rank, since how far the spreads differ depends on the model's last layers.
+    ranks = (-spreads).argsort().argsort()
+    return np.asarray((1 + ranks / BROAD) ** -0.5, np.float32)

@@ -32,14 +32,20 @@ class Sources:
     minor: Sequence[Path]
     calibration: Sequence[Path]
     leave_out: Sequence[str]
-    stairs: Path | None
+    stairs: Sequence[Path]
 
     def climbs(self, report: Report) -> Corpus | None:
-        if self.stairs is None:
+        if not self.stairs:
             return None
-        if self.stairs.resolve() in {f.resolve() for f in [*self.folders, *self.calibration]}:
+        others = {f.resolve() for f in [*self.folders, *self.minor, *self.calibration]}
+        if others & {f.resolve() for f in self.stairs}:
             raise GaitgateError("--stairs needs a folder of its own, with nothing but stairs.")
-        climbs = Corpus.of(read_people(self.stairs, report), (), np.random.default_rng(0))
+        people: People = {}
+        for folder in self.stairs:
+            for name, sessions in read_people(folder, report).items():
+                if name not in self.leave_out:
+                    people.setdefault(name, []).extend(sessions)
+        climbs = Corpus.of(people, (), np.random.default_rng(0))
         if len(climbs.names) < stairs.FEWEST_PEOPLE:
             raise GaitgateError(
                 f"--stairs needs {stairs.FEWEST_PEOPLE} people, and has {len(climbs.names)}."
@@ -73,8 +79,9 @@ def train(sources: Sources, recipe: Recipe, out: Path, report: Report) -> None:
     people, minor, strangers = sources.read(report)
     rng = np.random.default_rng(recipe.seed)
     corpus = drawn_from = Corpus.of(people, minor, rng)
-    with _drafting(out, corpus, sources.climbs(report), strangers, report) as draft:
-        network, six_axis = _fit(corpus, recipe, rng, report), None
+    climbs = sources.climbs(report)
+    with _drafting(out, corpus, climbs, strangers, report) as draft:
+        network, six_axis = _fit(corpus, climbs, recipe, rng, report), None
         if recipe.scorer == "embedding" and gyroscope.suffices(people, strangers, report):
             drawn_from = Corpus.of(people, minor, rng, gyroscope=True)
             six_axis = gyroscope.fit_six_axes(drawn_from, recipe, network.width // 2, report)
@@ -123,7 +130,12 @@ def _drafting(
     report(f"Wrote {out}: model {scorer.model}, {out.stat().st_size / 1e6:.1f} MB")
 
 
-def _fit(corpus: Corpus, recipe: Recipe, rng: np.random.Generator, report: Report) -> Network:
+def _fit(
+    corpus: Corpus, climbs: Corpus | None, recipe: Recipe, rng: np.random.Generator, report: Report
+) -> Network:
+    if climbs:
+        both = len({*climbs.names} & {*corpus.names})
+        report(f"{both} of the {len(climbs.names)} people on stairs are known on the level too")
     everyone = rng.permutation(len(corpus.names))
     fewest = max(4, 2 * recipe.folds)
     if len(everyone) < fewest:
@@ -133,11 +145,11 @@ def _fit(corpus: Corpus, recipe: Recipe, rng: np.random.Generator, report: Repor
         folds = [everyone[: max(2, round(SET_ASIDE * len(everyone)))]]
     fits = []
     for number, watched in enumerate(folds, 1):
-        fits.append(fit(corpus, recipe, np.setdiff1d(everyone, watched), watched, report))
+        fits.append(fit(corpus, recipe, np.setdiff1d(everyone, watched), watched, report, climbs))
         report(f"Fold {number}/{len(folds)}: EER {fits[-1].error:.1%} on {len(watched)} people")
     if len(fits) == 1:
         return fits[0].network
     report("Fitting on everyone")
     epochs = round(np.median([f.epochs for f in fits])) if fits else recipe.epochs
     recipe = replace(recipe, epochs=epochs)
-    return fit(corpus, recipe, np.sort(everyone), everyone[:0], report).network
+    return fit(corpus, recipe, np.sort(everyone), everyone[:0], report, climbs).network

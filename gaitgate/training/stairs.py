@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from gaitgate.recognition.scorers import Scorer
 from gaitgate.recognition.scorers.network import unit
@@ -13,7 +14,8 @@ from gaitgate.training.shapes import k_means
 KINDS = 4  # up and down, each at ease and in a hurry
 WINDOWS = 6000  # of each corpus
 FEWEST_PEOPLE = 20  # with fewer, it would learn them and not their stairs
-LEAST_CLIMB = 0.4  # that climbers show, in kinds that were found without them
+FOLDS = 3
+LEAST_CLIMB = 0.18  # that climbers show, in kinds found without them; level walkers show about 0.1
 
 
 def find_stairs(scorer: Scorer, level: Corpus, climbs: Corpus) -> Floats | None:
@@ -29,6 +31,9 @@ def find_stairs(scorer: Scorer, level: Corpus, climbs: Corpus) -> Floats | None:
         low, high = (np.median((some @ directions.T).max(axis=1)) for some in (on_level, rows))
         return np.asarray(np.insert(directions, scorer.width, -low, axis=1) / (high - low))
 
-    found, tried = kinds(on_stairs), climbers % 4 == 0
-    others = Stairs(kinds(on_stairs[~tried])).climb(on_stairs[tried])
-    return found if np.median(others) > LEAST_CLIMB and found[0, -1] < 0 else None
+    def unseen(tried: NDArray[np.bool_]) -> Floats:
+        return Stairs(kinds(on_stairs[~tried])).climb(on_stairs[tried])
+
+    found = kinds(on_stairs)
+    climb = np.median(np.concatenate([unseen(climbers % FOLDS == n) for n in range(FOLDS)]))
+    return found if climb > LEAST_CLIMB and found[0, -1] < 0 else None

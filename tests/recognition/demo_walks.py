@@ -11,12 +11,13 @@ from gaitgate.evaluation.scoring import enrol
 from gaitgate.recognition.evidence import Evidence, Template, Verdict
 from gaitgate.recognition.recogniser import Recogniser
 from gaitgate.recognition.samples import Samples
-from gaitgate.recognition.scorers import load_scorer
+from gaitgate.recognition.scorers import EARLIER, load_scorer
 from gaitgate.recognition.trials import analyse, judge
 from gaitgate.recognition.walking import cadence
 
 WALKS = Path(__file__).parents[2] / "simulator" / "walks"
 SCORER = load_scorer("embedding")
+GUARDED = ["embedding", *EARLIER.values()]
 PAIRS = list(permutations("abc", 2))
 
 

@@ -35,7 +35,7 @@ def verdict(broad, fine):
     [
         (0.9, 0, Verdict.UNDECIDED),  # as an owner in other trousers
         (0, 0.15, Verdict.COUNTERFEIT),  # which scores more than that
-        (0, 0.39, Verdict.UNDECIDED),  # on the whole, more like the owner than not
+        (0, 0.22, Verdict.UNDECIDED),  # on the whole, only a little unlike the owner
         (0, 0.9, Verdict.LEGITIMATE),
     ],
 )

@@ -49,8 +49,17 @@ SECOND = Release(
     | {"admit": 3.110, "spread": 2.372, "accuse": -4.308, "change": 0.313}
     | {"dilution": 0.7, "gyroscope_gain": 0.97},
 )
+THIRD = Release(
+    "views",
+    stored("0.5.0", "embedding-c7c5eef514ff"),
+    0.983,
+    14.45,
+    {"slope": 20.027, "offset": -5.442, "allowance": 13.812, "pivot": 0.4108, "half_seconds": 0.5}
+    | {"admit": 2.615, "spread": 2.547, "accuse": -0.925, "change": 0.302}
+    | {"dilution": 1.0, "gyroscope_gain": 0.97},
+)
 LATER_NOTES = "crowds", "forecast", "outline", "stairs"
-each_release = pytest.mark.parametrize("release", [FIRST, SECOND], ids=lambda r: r.scorer)
+each_release = pytest.mark.parametrize("release", [FIRST, SECOND, THIRD], ids=lambda r: r.scorer)
 
 
 def likeness(scorer, stored, samples):
@@ -85,15 +94,17 @@ def test_a_stored_template_is_as_like_its_owner_as_it_was(release):
     assert SCORER.usable([release.stored]) == [release.stored]
 
 
-def test_so_does_its_part_for_the_gyroscope():
+@pytest.mark.parametrize(("release", "alike_then"), [(SECOND, 0.937), (THIRD, 0.951)])
+def test_so_is_its_part_for_the_gyroscope(release, alike_then):
     samples = read_walk(HERE / "six_axes" / "a-later.csv")
-    found = likeness(load_scorer("moments"), SECOND.stored, samples)
-    assert found == pytest.approx(0.937, abs=0.001)
+    found = likeness(load_scorer(release.scorer), release.stored, samples)
+    assert found == pytest.approx(alike_then, abs=0.001)
 
 
-def test_of_two_earlier_models_the_newer_judges():
-    assert SCORER.usable([FIRST.stored, SECOND.stored]) == [SECOND.stored]
-    assert SCORER.usable([SECOND.stored, FIRST.stored]) == [SECOND.stored]
+@pytest.mark.parametrize(("older", "newer"), [(FIRST, SECOND), (SECOND, THIRD), (FIRST, THIRD)])
+def test_of_two_earlier_models_the_newer_judges(older, newer):
+    assert SCORER.usable([older.stored, newer.stored]) == [newer.stored]
+    assert SCORER.usable([newer.stored, older.stored]) == [newer.stored]
 
 
 @each_release

@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 import pytest
-from demo_walks import SCORER, on_the_trunk, send, thieves_in, walk, watching
+from demo_walks import GUARDED, SCORER, on_the_trunk, send, thieves_in, walk, watching
 
 from gaitgate.recognition.enrolment import Enrolment
 from gaitgate.recognition.evidence import Manner, Verdict
 from gaitgate.recognition.scorers import load_scorer
 
 
-@pytest.mark.parametrize("name", ["embedding", "moments", "harmonics"])
+@pytest.mark.parametrize("name", GUARDED)
 def test_a_score_that_admits_from_a_thigh_does_not_from_the_trunk(name):
     scorer = load_scorer(name)
     score = scorer.calibration.admit + 4

@@ -4,7 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from demo_walks import PAIRS, SCORER, admitted, in_turn, send, template, thieves_in, walk, watching
+from demo_walks import (
+    GUARDED,
+    PAIRS,
+    SCORER,
+    admitted,
+    in_turn,
+    send,
+    template,
+    thieves_in,
+    walk,
+    watching,
+)
 
 from gaitgate.evaluation.scoring import enrol
 from gaitgate.recognition.enrolment import Enrolment
@@ -27,7 +38,7 @@ FAULTS = {
 }
 
 
-@pytest.mark.parametrize("name", ["embedding", "moments", "harmonics"])
+@pytest.mark.parametrize("name", GUARDED)
 def test_a_fault_that_makes_people_alike_admits_no_thief(name):
     scorer = load_scorer(name)
     assert [thieves_in(scorer, fault) for fault in FAULTS.values()] == [0] * len(FAULTS)
@@ -45,11 +56,11 @@ def stamped_in_bunches(samples):
     return replace(samples, t=samples.t - np.arange(len(samples)) % 10 * 0.019)
 
 
-@pytest.mark.parametrize("name", ["embedding", "moments", "harmonics"])
+@pytest.mark.parametrize("name", GUARDED)
 def test_nor_does_one_that_is_on_no_list(name):
     scorer = load_scorer(name)
     assert not any(thieves_in(scorer, fault) for fault in (in_a_bag, stamped_in_bunches))
-    scorer.crowds = replace(scorer.crowds, forecast=None)
+    scorer.crowds, scorer.stairs = replace(scorer.crowds, forecast=None), None
     assert any(thieves_in(scorer, fault) for fault in (in_a_bag, stamped_in_bunches))
 
 
@@ -79,11 +90,11 @@ def test_a_usual_template_is_left_whole():
 
 def test_an_odd_walk_must_score_lower_to_accuse(monkeypatch):
     def accusations():
-        evidence = judge(SCORER, [template("a")], analyse(SCORER, averaged(walk("b-later"), 3)))
+        walks = {p: analyse(SCORER, averaged(walk(f"{p}-later"), 4)) for p in "abc"}
+        evidence = [e for p, thief in PAIRS for e in judge(SCORER, [template(p)], walks[thief])]
         return sum(e.verdict is Verdict.COUNTERFEIT for e in evidence)
 
     monkeypatch.setattr(SCORER, "stairs", None)
-    monkeypatch.setattr(SCORER, "calibration", replace(SCORER.calibration, odd_excuse=30))
     excused = accusations()
     monkeypatch.setattr(SCORER, "calibration", replace(SCORER.calibration, odd_excuse=0))
     assert excused < accusations()

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from demo_walks import admitted, in_turn, thieves_in, walk
+from demo_walks import GUARDED, admitted, in_turn, thieves_in, walk
 
 from gaitgate.evaluation.scoring import enrol
+from gaitgate.recognition.enrolment import Enrolment
 from gaitgate.recognition.evidence import Verdict
 from gaitgate.recognition.scorers import load_scorer
 from gaitgate.recognition.scorers.network import unit
@@ -39,6 +40,19 @@ def test_a_template_from_stairs_admits_no_thief_on_them(scorer):
     assert thieves_in(scorer, climbing) > 0
 
 
+@pytest.mark.parametrize(("walked", "warned"), [(climbing, True), (lambda level: level, False)])
+def test_an_enrolment_warns_of_stairs(scorer, walked, warned):
+    enrolment = Enrolment(scorer)
+    enrolment.add_recording(walked(walk("a-first")))
+    assert ("level ground" in enrolment.warning(enrolment.template())) is warned
+
+
+def test_the_less_a_model_leans_on_stairs_the_more_of_that_is_taken_out():
+    plain, faint = (Stairs(np.float32([[size, 0, 0]])) for size in (4, 10))
+    assert plain.without(np.float32([0.1, 1])) == pytest.approx([-0.2, 1])
+    assert faint.without(np.float32([0.1, 1])) == pytest.approx([-1.5, 1])
+
+
 def test_stairs_excuse_an_owner(scorer):
     def accused():
         return Verdict.COUNTERFEIT in {
@@ -69,7 +83,7 @@ def test_level_steps_outweigh_the_stairs_before_them_but_not_those_after(scorer)
     assert snatched == pytest.approx(scores()[1], abs=0.2)
 
 
-@pytest.mark.parametrize("name", ["embedding", "moments", "harmonics"])
+@pytest.mark.parametrize("name", GUARDED)
 def test_the_shipped_models_take_no_level_walk_for_stairs(name):
     scorer = load_scorer(name)
     for person in "abc":

@@ -116,19 +116,48 @@ def test_keeping_a_model_keeps_its_templates_and_adds_what_it_lacks(train, tmp_p
     assert old.outline is None and new.outline.max() == 1 > new.outline.min() > 0
 
 
+def climbing(samples):
+    """Played backwards, and in jerks."""
+    return replace(samples, acc=samples.acc[::-1][np.arange(len(samples)) // 5 * 5])
+
+
+def write_climbs(folder, pace=1):
+    for person in "abc":
+        climb = climbing(read_walk(WALKS / f"{person}-first.csv"))
+        (place := folder / f"{person}{pace}").mkdir(parents=True)
+        rows = np.column_stack([climb.t * pace, climb.acc])
+        np.savetxt(place / "up.csv", rows, "%.4f", ",", header="t,ax,ay,az", comments="")
+
+
+def test_stairs_named_like_a_training_folder_teach_the_network_to_see_past_them(
+    train, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(stairs, "WINDOWS", 200)
+    monkeypatch.setattr(stairs, "FEWEST_PEOPLE", 2)
+
+    def likeness(name):
+        """Of two people, both on stairs."""
+        write_climbs(folder := tmp_path / name, 0.9)
+        said = train(f"--size 16 --folds 0 --leave-out train/c0.9 --stairs {folder}").stderr
+        scorer = load_scorer(str(tmp_path / "model.onnx"))
+        climbs = (read_walk(folder / person / "up.csv") for person in ("a0.9", "b0.9"))
+        one, other = (analyse(scorer, climb).moments[-1].summary for climb in climbs)
+        return one @ other, said
+
+    (linked, said), (apart, said_apart) = likeness("train"), likeness("strangers")
+    assert "2 of the 2 people on stairs" in said and "0 of the 3 people" in said_apart
+    assert linked < apart - 0.2
+
+
 def test_a_kept_model_learns_stairs_from_a_folder_of_them(train, folders, tmp_path, monkeypatch):
     monkeypatch.setattr(stairs, "WINDOWS", 200)
-    for person in "abc":  # played backwards, and in jerks
-        rows = np.loadtxt(WALKS / f"{person}-first.csv", delimiter=",", skiprows=1)
-        rows[:, 1:] = rows[::-1, 1:][np.arange(len(rows)) // 5 * 5]
-        (place := tmp_path / "stairs" / person).mkdir(parents=True)
-        np.savetxt(place / "up.csv", rows, "%.4f", ",", header="t,ax,ay,az", comments="")
+    write_climbs(tmp_path / "stairs")
     keep = f"--keep {MODELS}/moments.onnx --stairs"
     assert "needs 20 people, and has 3" in train(f"{keep} {tmp_path}/stairs").stderr
     monkeypatch.setattr(stairs, "FEWEST_PEOPLE", 3)
     assert "Warning: --stairs" not in train(f"{keep} {tmp_path}/stairs").stderr
     scorer, level = load_scorer(str(tmp_path / "model.onnx")), read_walk(WALKS / "a-first.csv")
-    walks = level, replace(level, acc=level.acc[::-1][np.arange(len(level)) // 5 * 5])
+    walks = level, climbing(level)
     climbs = [scorer.stairs.climb(analyse(scorer, walk).moments[-1].summary) for walk in walks]
     assert climbs[0] < 0.2 and climbs[1] > 0.7
     assert "a folder of its own" in train(f"{keep} {folders}/others").stderr

@@ -8,9 +8,13 @@ from gaitgate.recognition.scorers.base import Scorer
 
 __all__ = ["NAMES", "Scorer", "load_scorer"]
 
-NAMES = ("embedding", "moments", "harmonics", "peak-pdf", "transformer", "lstm", "fft", "cadence")
 # What the default was before, by the model that its templates name; the newest first.
-EARLIER = {"embedding-d7fc3459e31a": "moments", "embedding-68ee54644985": "harmonics"}
+EARLIER = {
+    "embedding-c7c5eef514ff": "views",
+    "embedding-d7fc3459e31a": "moments",
+    "embedding-68ee54644985": "harmonics",
+}
+NAMES = ("embedding", *EARLIER.values(), "peak-pdf", "transformer", "lstm", "fft", "cadence")
 MODELS = Path(__file__).parent.parent / "models"
 
 

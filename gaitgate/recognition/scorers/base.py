@@ -54,6 +54,10 @@ class Scorer(ABC):
     def accuses(self, score: float, manner: Manner, oddness: float = 0) -> bool:
         """`score` is that of the outlines."""
 
+    def suspects(self, score: float) -> bool:
+        """Whether a walk, on the whole, speaks enough against its walker to be accused at all."""
+        return score <= 0
+
     def outlines(self, embeddings: Floats) -> Floats:
         """What an accusation goes by, of a summary or of some profiles."""
         return embeddings

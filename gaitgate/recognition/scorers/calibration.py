@@ -33,6 +33,7 @@ class Calibration:
     spread: float = 1.0  # of thieves' best ratios, which moves `admit` for other shares
     ragged_doubt: float = 0.0  # people also look alike as they hurry downstairs
     trunk_doubt: float = 12.0  # for each unit by which the swing falls short of a thigh's
+    suspect: float = 0.0  # the highest score at which a walk's outline may accuse
     accuse: float = -math.inf  # of the outline's ratio, if the model has one
     ragged_excuse: float = 3.0  # doors, turns and stairs make an owner look like someone else
     odd_excuse: float = 1.5  # so do other trousers, or a new fault of the sensor

@@ -151,5 +151,8 @@ class NetworkScorer(Scorer):
     def admits(self, score: float, manner: Manner, share: float) -> bool:
         return self.calibration.admits(score, manner, share)
 
+    def suspects(self, score: float) -> bool:
+        return score <= self.calibration.suspect
+
     def accuses(self, score: float, manner: Manner, oddness: float = 0) -> bool:
         return score + self.calibration.excuse(manner, oddness) <= self.calibration.accuse

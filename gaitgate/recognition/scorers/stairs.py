@@ -7,7 +7,9 @@ from gaitgate.recognition.scorers.crowds import taken_out
 from gaitgate.recognition.windows import Floats
 
 DISTRUST = 3.5  # a window on stairs counts a thirtieth of one on the level
-TAKEN_OUT = 3.0  # times a template's leaning: on unknown stairs, climbers share far more than that
+# On unknown stairs, climbers share far more than their leaning, so a multiple of it is taken out.
+SHARED = 0.16  # of likeness, between a template and a walk that each climb by 1
+LEAST_MULTIPLE = 3.0
 MOSTLY_STAIRS = 0.8  # of climb, in a template
 
 
@@ -15,7 +17,9 @@ class Stairs:
     def __init__(self, kinds: Floats) -> None:
         """Each kind of climb is a row: its weights for an embedding of length one, then a bias."""
         self._weights, self._biases = np.ascontiguousarray(kinds[:, :-1]), kinds[:, -1]
-        self._directions = self._weights / np.linalg.norm(self._weights, axis=1, keepdims=True)
+        sizes = np.linalg.norm(self._weights, axis=1, keepdims=True)
+        self._directions = self._weights / sizes
+        self._multiple = max(SHARED * float(sizes.mean()) ** 2, LEAST_MULTIPLE)
         self._width = self._weights.shape[1]
 
     def climb(self, embeddings: Floats) -> Floats:
@@ -32,6 +36,6 @@ class Stairs:
         """What is left of a profile, that a stranger on the same stairs would not share."""
         if not (climb := float(self.climb(profile))):
             return profile
-        left = taken_out(profile[: self._width], self._directions, TAKEN_OUT)
+        left = taken_out(profile[: self._width], self._directions, self._multiple)
         # The second network feels the same stairs, and how it leans on them is not known.
         return np.concatenate([left, profile[self._width :] * (climb < MOSTLY_STAIRS)])

@@ -1,0 +1,14 @@
+import numpy as np
+import pytest
+
+from gaitgate.training.whitening import noisiest
+
+
+def test_the_noisiest_directions_come_down_to_the_next_and_the_rest_stay():
+    rng = np.random.default_rng(0)
+    axes = np.linalg.qr(rng.normal(size=(6, 6)))[0]
+    person = np.arange(200).repeat(50)
+    noise = rng.normal(size=(len(person), 6)) * [6, 4, 2, 1, 1, 1] @ axes
+    noisy = noisiest(noise + rng.normal(size=(200, 6))[person], person, 2)
+    left = (noise - noise @ noisy.T @ noisy) @ axes.T
+    assert left.std(axis=0) == pytest.approx([2, 2, 2, 1, 1, 1], rel=0.1)
