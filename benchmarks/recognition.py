@@ -1,10 +1,12 @@
 """CPU time and memory of the recogniser alone, for phones that each send 50 samples a second.
 
-python benchmarks/recognition.py
+python benchmarks/recognition.py [SCORER]
 """
 
+import sys
 import time
 import tracemalloc
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -18,34 +20,35 @@ from gaitgate.recognition.scorers import load_scorer
 from gaitgate.simulator import __file__ as simulator
 
 WALKS = Path(simulator).parent / "walks"
-SCORER = load_scorer("embedding")
-TEMPLATE = enrol(SCORER, [read_walk(WALKS / "a-first.csv")])
+SCORER = load_scorer(sys.argv[1] if sys.argv[1:] else "embedding")
+TEMPLATES = [enrol(SCORER, [read_walk(WALKS / f"{person}-first.csv")]) for person in "abc"]
 PHONES = [f"phone-{number}" for number in range(1000)]
 
 
 def enrolled(phones: list[str]) -> Recogniser:
     """With full replay memories, which are the slowest to search."""
     recogniser, past = Recogniser(SCORER), np.random.default_rng(0).bytes(MOST_BYTES)
-    for phone in phones:
-        recogniser.set_templates(phone, [TEMPLATE])
+    for phone, template in zip(phones, cycle(TEMPLATES)):
+        recogniser.set_templates(phone, [template])
         recogniser.set_seen_walks(phone, past)
     return recogniser
 
 
-def stream(recogniser: Recogniser, walk: Samples, seconds: int, batch: int) -> float:
+def stream(recogniser: Recogniser, walks: list[Samples], seconds: int, batch: int) -> float:
     """Milliseconds of CPU for each phone and second, when `batch` phones are judged at once."""
     started = time.process_time()
     for second in range(seconds):
-        samples = walk[50 * second : 50 * second + 50]
+        frames = cycle([walk[50 * second : 50 * second + 50] for walk in walks])
         for start in range(0, len(PHONES), batch):
             for phone in PHONES[start : start + batch]:
-                recogniser.feed(phone, samples)
+                recogniser.feed(phone, next(frames))
             recogniser.step()
     return (time.process_time() - started) * 1000 / seconds / len(PHONES)
 
 
 def main() -> None:
-    walking, sitting = read_walk(WALKS / "a-later.csv"), read_walk(WALKS / "a-sitting.csv")
+    walking = [read_walk(WALKS / f"{person}-later.csv") for person in "abc"]
+    sitting = [read_walk(WALKS / "a-sitting.csv")]
     for batch in (1000, 100, 20, 5):
         cost = stream(enrolled(PHONES), walking, 40, batch)
         print(f"walking, {batch:4} phones a step: {cost:.3f} ms")

@@ -134,6 +134,7 @@ def test_stairs_named_like_a_training_folder_teach_the_network_to_see_past_them(
 ):
     monkeypatch.setattr(stairs, "WINDOWS", 200)
     monkeypatch.setattr(stairs, "FEWEST_PEOPLE", 2)
+    monkeypatch.setattr("gaitgate.training.crowds.SCORERS", ())  # whose guards take long to fit
 
     def likeness(name):
         """Of two people, both on stairs."""
