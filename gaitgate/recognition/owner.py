@@ -33,10 +33,9 @@ class Owner:
 
     # Most phones never come near a verdict, so these wait until one does.
     @cached_property
-    def _guarded(self) -> NDArray[np.float16] | None:
+    def _guarded(self) -> list[NDArray[np.float16]]:
         """As coarse as a stored template, since nearly every walking phone has these."""
-        guarded = self._scorer.guard(self._profiles)
-        return None if guarded is None else guarded.astype(np.float16)
+        return [guarded.astype(np.float16) for guarded in self._scorer.guard(self._profiles)]
 
     @cached_property
     def _outlines(self) -> Floats:
@@ -94,9 +93,9 @@ class Owner:
 
     def _least(self, score: float, summary: Floats, moment: Moment) -> float:
         """What is left of a score without what all would share, and after its earlier walks."""
-        if self._guarded is not None:
-            guarded = self._guarded.astype(np.float32)
-            score = min(score, self._scorer.score(guarded, summary, moment.manner))
+        for guarded in self._guarded:
+            profiles = guarded.astype(np.float32)
+            score = min(score, self._scorer.score(profiles, summary, moment.manner))
         if past := moment.past:
             score -= self._scorer.suspicion(self._profiles, past.summary, past.weight(moment.at))
         return score

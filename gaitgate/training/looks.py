@@ -32,7 +32,7 @@ class Looks:
     manners: list[Manner]
     manner: Indices  # of each look, among those
     similarity: Doubles
-    guarded: Doubles  # the lower of that and the guarded similarity, which admits
+    guarded: Doubles  # the lowest of that and the guarded similarities, which admits
     past: Doubles  # rows of the similarity of earlier walks, and of their weight
     own: NDArray[np.bool_]
     starts: Indices  # of each walk's run of looks at one enrolment
@@ -104,8 +104,7 @@ class Enrolled:
 
 def look(scorer: NetworkScorer, enrolled: Enrolled, seconds: int) -> Looks:
     profiles = enrolled.profiles
-    guarded = scorer.guard(profiles)
-    both = np.vstack([profiles, profiles if guarded is None else guarded])
+    versions = np.vstack([profiles, *scorer.guard(profiles)])
     own_oddness = np.array([scorer.own_oddness(profile[None]) for profile in profiles])
     owners = [owner for owner, _ in enrolled.sessions]
     outlines = scorer.outlines(profiles)
@@ -119,8 +118,9 @@ def look(scorer: NetworkScorer, enrolled: Enrolled, seconds: int) -> Looks:
             rows = len(manners) + np.arange(len(moments))
             manners += [moment.manner for moment in moments]
             summaries = [m.summary for m in moments if m.summary is not None]
-            similarities = np.transpose([scorer.similarities(both, s) for s in summaries])
-            pairs = np.stack(np.split(similarities, 2), axis=1)
+            similarities = np.transpose([scorer.similarities(versions, s) for s in summaries])
+            similarities = similarities.reshape(-1, len(profiles), len(summaries))
+            pairs = np.stack([similarities[0], similarities.min(axis=0)], axis=1)
             pasts = np.stack([_past(scorer, profiles, moment) for moment in moments], axis=2)
             tried = [n for n, used in enumerate(enrolled.sessions) if used != (name, session)]
             runs += [
@@ -132,9 +132,8 @@ def look(scorer: NetworkScorer, enrolled: Enrolled, seconds: int) -> Looks:
             lasts.append(np.array([broadly, oddness])[:, tried])
     if {bool(run[-1, 0]) for run in runs} != {True, False}:
         raise GaitgateError(TOO_FEW)
-    manner, similarity, other, *past, own = np.hstack(runs)
+    manner, similarity, least, *past, own = np.hstack(runs)
     starts = np.cumsum([0] + [run.shape[1] for run in runs[:-1]])
-    least = np.minimum(similarity, other)
     looks = manner.astype(np.intp), similarity, least, np.array(past), own > 0
     return Looks(manners, *looks, starts, *np.hstack(lasts))
 

@@ -147,7 +147,7 @@ def test_one_that_only_lists_its_crowds_keeps_that_guard(tmp_path):
     scorer = as_written_then(tmp_path, "embedding", calibration, "forecast")
     assert admitted(judge(scorer, [template("a")], analyse(scorer, walk("a-later"))))
     slow = enrol(scorer, [walk("a-first")[np.arange(0, 3000, 3.8).astype(int)]])
-    assert scorer.guard(scorer.read([slow])) is not None
+    assert scorer.guard(scorer.read([slow]))
 
 
 def test_a_model_file_of_a_later_release_is_refused(tmp_path):

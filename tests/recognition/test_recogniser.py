@@ -171,7 +171,7 @@ def test_a_narrow_pass_is_not_enough_soon_after_a_strangers_walk(
     again = walk("a-later", 30, 40)
     narrowly = replace(SCORER.calibration, admit=last_score(again) - 0.5)
     monkeypatch.setattr(SCORER, "calibration", narrowly)
-    monkeypatch.setattr(SCORER, "guard", lambda _: None)
+    monkeypatch.setattr(SCORER, "guard", lambda _: [])
     samples = in_turn(walk(f"{earlier}-later", 5, 25), again, gap=gap)
     assert send(watching(), samples)[-1].verdict is verdict
 

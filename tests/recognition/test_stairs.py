@@ -8,11 +8,14 @@ from demo_walks import GUARDED, admitted, in_turn, thieves_in, walk
 
 from gaitgate.evaluation.scoring import enrol
 from gaitgate.recognition.enrolment import Enrolment
-from gaitgate.recognition.evidence import Verdict
+from gaitgate.recognition.evidence import Manner, Template, Verdict
+from gaitgate.recognition.owner import Owner
 from gaitgate.recognition.scorers import load_scorer
+from gaitgate.recognition.scorers.crowds import Crowds
 from gaitgate.recognition.scorers.network import unit
 from gaitgate.recognition.scorers.stairs import Stairs
 from gaitgate.recognition.trials import analyse, judge
+from gaitgate.recognition.walks import Moment
 
 
 def climbing(samples):
@@ -51,6 +54,23 @@ def test_the_less_a_model_leans_on_stairs_the_more_of_that_is_taken_out():
     plain, faint = (Stairs(np.float32([[size, 0, 0]])) for size in (4, 10))
     assert plain.without(np.float32([0.1, 1])) == pytest.approx([-0.2, 1])
     assert faint.without(np.float32([0.1, 1])) == pytest.approx([-1.5, 1])
+
+
+def test_taking_out_the_stairs_does_not_undo_the_guard_against_a_fault():
+    """The thief shares only the fault with the template, and leans away from stairs."""
+    scorer = load_scorer("embedding")
+    fault, stairs, gait = np.eye(3, scorer.width, dtype=np.float32)
+    scorer.crowds = Crowds(fault[None], usual=0.1)
+    scorer.stairs = Stairs(np.float32([[*stairs * 10, 0]]))
+    profile = unit(0.35 * fault + 0.1 * stairs + gait)
+    stored = Template(scorer.model, profile.astype("<f2").tobytes(), 60)
+
+    def verdict(summary):
+        moment = Moment(20, 0, None, unit(summary), Manner(20, 0.9, 2), False, None)
+        return Owner(scorer, [stored]).judge("", moment, 0.01).verdict
+
+    assert verdict(gait) is Verdict.LEGITIMATE
+    assert verdict(fault + 0.2 * gait - 0.3 * stairs) is Verdict.UNDECIDED
 
 
 def test_stairs_excuse_an_owner(scorer):

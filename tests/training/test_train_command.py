@@ -113,7 +113,9 @@ def test_keeping_a_model_keeps_its_templates_and_adds_what_it_lacks(train, tmp_p
     assert enrol(new, first) == enrol(old, first)
     assert new.calibration.admit != old.calibration.admit
     assert new.crowds.forecast and not old.crowds.forecast
-    assert old.outline is None and new.outline.max() == 1 > new.outline.min() > 0
+    # Each view's first numbers are those in which people vary most.
+    assert old.outline is None and new.outline[:20].mean() > 1.5 * new.outline[-20:].mean()
+    assert new.calibration.suspect < 0
 
 
 def climbing(samples):

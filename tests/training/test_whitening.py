@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 
-from gaitgate.training.whitening import noisiest
+torch = pytest.importorskip("torch")
+
+from gaitgate.training.networks import Quieten  # noqa: E402
+from gaitgate.training.whitening import noisiest  # noqa: E402
 
 
 def test_the_noisiest_directions_come_down_to_the_next_and_the_rest_stay():
@@ -10,5 +13,5 @@ def test_the_noisiest_directions_come_down_to_the_next_and_the_rest_stay():
     person = np.arange(200).repeat(50)
     noise = rng.normal(size=(len(person), 6)) * [6, 4, 2, 1, 1, 1] @ axes
     noisy = noisiest(noise + rng.normal(size=(200, 6))[person], person, 2)
-    left = (noise - noise @ noisy.T @ noisy) @ axes.T
+    left = Quieten(np.zeros(6, "f4"), noisy)(torch.tensor(noise).float()).numpy() @ axes.T
     assert left.std(axis=0) == pytest.approx([2, 2, 2, 1, 1, 1], rel=0.1)

@@ -62,13 +62,19 @@ class Scorer(ABC):
         """What an accusation goes by, of a summary or of some profiles."""
         return embeddings
 
-    def guard(self, profiles: Floats) -> Floats | None:
-        """The profiles that a walk must match as well, if they differ from these."""
-        guarded = profiles
+    def guard(self, profiles: Floats) -> list[Floats]:
+        """Other versions of the profiles, each of which a walk must match as well.
+
+        Without its stairs, a profile gains on walks that lean the other way. So the version before
+        that stays too, or one guard could undo the other.
+        """
+        versions = [profiles]
         for shared in (self.crowds, self.stairs):
             if shared:
-                guarded = np.array([shared.without(profile) for profile in guarded])
-        return None if np.array_equal(guarded, profiles) else guarded
+                guarded = np.array([shared.without(profile) for profile in versions[-1]])
+                if not np.array_equal(guarded, versions[-1]):
+                    versions.append(guarded)
+        return versions[1:]
 
     def oddness(self, summary: Floats) -> float:
         """How much there is about a walk that would make its owner seem a stranger."""
