@@ -76,7 +76,7 @@ class Squash(nn.Module):
         self.gain = SQUASH * width**0.5
 
     def forward(self, rows: Tensor) -> Tensor:
-        return (self.gain * rows).tanh()
+        return torch.tanh(self.gain * rows)
 
 
 class Quieten(nn.Module):
