@@ -75,6 +75,7 @@ def test_a_trained_model_is_checked_calibrated_and_usable(train, tmp_path, optio
 
 
 def test_recordings_with_a_gyroscope_give_a_second_network(train, tmp_path, monkeypatch):
+    monkeypatch.setattr("gaitgate.training.crowds.SCORERS", ())  # whose guards take long to fit
     six_axes = Path(__file__).parents[1] / "recognition" / "six_axes"
     for folder, paces in (("many", (0.9, 1, 1.1)), ("few", (1,))):
         for person, pace in ((person, pace) for person in "ab" for pace in paces):
