@@ -53,6 +53,7 @@ class Adapter(ServiceInterface):
         self.deaf = False  # until the next start
         self.stops_to_fail = 0
         self.starts = 0
+        self.on_start = lambda: None  # before the reply is sent
         self.filters = {}
 
     @readable
@@ -79,6 +80,7 @@ class Adapter(ServiceInterface):
             raise DBusError("org.bluez.Error.InProgress", "Operation already in progress")
         self.discovering, self.deaf = True, False
         self.starts += 1
+        self.on_start()
 
     @dbus_method(name="StopDiscovery")
     def stop(self) -> None:

@@ -59,7 +59,7 @@ async def porch(bluez):
     task.cancel()
     with suppress(asyncio.CancelledError):
         await task
-    assert not bluez.adapter.discovering
+    await until(lambda: not bluez.adapter.discovering)  # a stop may have been under way
 
 
 async def hears_again(bluez, porch):
@@ -140,6 +140,14 @@ async def test_a_scan_that_bluez_ended_is_noticed_without_waiting_for_silence(bl
     bluez.adapter.discovering = False
     await until(lambda: porch.events == [UP, DOWN, UP])
     await hears_again(bluez, porch)
+
+
+async def test_a_scan_that_is_cancelled_as_it_starts_is_stopped(bluez):
+    probe = asyncio.create_task(scanner.probe(BluetoothReceiver()))
+    bluez.adapter.on_start = probe.cancel
+    with pytest.raises(asyncio.CancelledError):
+        await probe
+    assert bluez.adapter.starts == 1 and not bluez.adapter.discovering
 
 
 async def test_probe_counts_what_it_hears(bluez, monkeypatch):

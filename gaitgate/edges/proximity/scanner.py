@@ -107,8 +107,9 @@ async def scanning(adapter: str, on_advert: Callable[[Advert, int], None]) -> As
     try:
         async with _explained(adapter):
             await scanner.start()
-    except GaitgateError:
-        # After a failed stop BlueZ refuses every start, and bleak will not send a second stop.
+    except GaitgateError, asyncio.CancelledError:
+        # BlueZ may be scanning all the same: after a failed stop, when it refuses every start, or
+        # if its answer was still on the way. bleak would send no stop in either case.
         with suppress(GaitgateError):
             await _call(adapter, ADAPTER, "StopDiscovery")
         raise
