@@ -20,7 +20,7 @@ from gaitgate.recognition.windows import cut, stack
 
 torch = pytest.importorskip("torch")
 
-from gaitgate.training import faults, fitting, forecast, gyroscope, looks, stairs  # noqa: E402
+from gaitgate.training import crowds, faults, fitting, forecast, gyroscope, looks, stairs  # noqa: E402
 from gaitgate.training.corpus import Corpus, read_people  # noqa: E402
 from gaitgate.training.losses import CosFace, SemiHardTriplet  # noqa: E402
 
@@ -46,6 +46,7 @@ def folders(tmp_path_factory):
 def train(folders, tmp_path, monkeypatch):
     monkeypatch.setattr(fitting, "STRETCHES", 30)
     monkeypatch.setattr(forecast, "CROWDS", 30)
+    monkeypatch.setattr(crowds, "WINDOWS", 30)
 
     def invoke(options: str, out: str = "model.onnx"):
         paths = [folders / "train", "--calibrate", folders / "others", "--out", tmp_path / out]
@@ -75,7 +76,6 @@ def test_a_trained_model_is_checked_calibrated_and_usable(train, tmp_path, optio
 
 
 def test_recordings_with_a_gyroscope_give_a_second_network(train, tmp_path, monkeypatch):
-    monkeypatch.setattr("gaitgate.training.crowds.SCORERS", ())  # whose guards take long to fit
     six_axes = Path(__file__).parents[1] / "recognition" / "six_axes"
     for folder, paces in (("many", (0.9, 1, 1.1)), ("few", (1,))):
         for person, pace in ((person, pace) for person in "ab" for pace in paces):
@@ -137,7 +137,6 @@ def test_stairs_named_like_a_training_folder_teach_the_network_to_see_past_them(
 ):
     monkeypatch.setattr(stairs, "WINDOWS", 200)
     monkeypatch.setattr(stairs, "FEWEST_PEOPLE", 2)
-    monkeypatch.setattr("gaitgate.training.crowds.SCORERS", ())  # whose guards take long to fit
 
     def likeness(name):
         """Of two people, both on stairs."""
