@@ -10,7 +10,8 @@ import numpy as np
 from gaitgate.recognition.windows import RATE, WINDOW, Doubles, Floats
 
 MOST_BYTES = 4000  # for each phone: its last 13 minutes of walking
-SAME = 0.085  # a mismatch below this share of the signal is a replay
+SAME = 0.085  # a mismatch below this share of the signal is a match
+MATCHES = 2  # that name a replay. One keeps the gate shut, but a very even walker has it by chance
 DOUBTFUL = 0.2  # below this, the verdict waits a second; a copy with hard jolts can come to 0.18
 CHECK_EVERY = 30  # seconds, once a walk has been cleared
 
@@ -88,7 +89,16 @@ def mismatch(seen: bytes | bytearray, acc: Floats) -> float:
 class ReplayWatch:
     """Checks one stream against its phone's past, and adds to that past."""
 
-    __slots__ = ("_admitted", "_filled", "_joined", "_wait", "_walk", "doubtful", "replayed")
+    __slots__ = (
+        "_admitted",
+        "_filled",
+        "_joined",
+        "_matches",
+        "_wait",
+        "_walk",
+        "doubtful",
+        "replayed",
+    )
 
     def __init__(self) -> None:
         self.replayed = self.doubtful = False
@@ -96,7 +106,7 @@ class ReplayWatch:
         self._filled = False  # the second before had a window
         self._joined = False  # the newest bytes are those of the second before
         self._admitted = False
-        self._wait = 0
+        self._wait = self._matches = 0
 
     def is_due(self, filled: bool, walk: int | None, owner: bool) -> bool:
         """Takes every second. `walk` is None between walks; `owner` means about to be admitted."""
@@ -104,7 +114,7 @@ class ReplayWatch:
         if walk != self._walk:
             self._walk = -1 if walk is None else walk
             self.replayed = self.doubtful = self._admitted = False
-            self._wait = 0
+            self._wait = self._matches = 0
         if walk is None or self.replayed or not both_filled:
             return False
         self._wait -= 1
@@ -112,7 +122,9 @@ class ReplayWatch:
 
     def check(self, seen: bytearray, acc: Floats, owner: bool) -> None:
         found = mismatch(seen, acc)
-        self.replayed, self.doubtful = found < SAME, found < DOUBTFUL
+        self._matches += found < SAME
+        self.replayed = self._matches >= MATCHES
+        self.doubtful = found < DOUBTFUL or self._matches > 0
         self._admitted = owner
         self._wait = 0 if self.doubtful else CHECK_EVERY
 

@@ -1,6 +1,7 @@
 import pytest
 from demo_walks import admitted, in_turn, send, turned, walk, watching
 
+from gaitgate.recognition import replays
 from gaitgate.recognition.replays import MOST_BYTES
 from gaitgate.recognition.samples import Samples
 
@@ -24,6 +25,16 @@ def test_new_walks_are_not_replays(person):
         for start in range(0, 60, 10):
             evidence = send(recogniser, walk(name, start, start + 10))
             assert evidence[-1].walking and not any(e.replayed for e in evidence)
+
+
+@pytest.mark.parametrize(("mismatches", "named"), [([0.08], False), ([0.08, 0.5, 0.08], True)])
+def test_one_match_keeps_the_gate_shut_and_a_second_names_a_replay(monkeypatch, mismatches, named):
+    found = iter(mismatches)
+    monkeypatch.setattr(replays, "mismatch", lambda *_: next(found, 0.5))
+    recogniser = watching()
+    evidence = send(recogniser, walk("a-first", 10, 25))
+    assert not admitted(evidence) and evidence[-1].replayed is named
+    assert admitted(send(recogniser, walk("a-first", 30, 45)))
 
 
 def test_a_replay_is_caught_behind_somebody_elses_fresh_walk():

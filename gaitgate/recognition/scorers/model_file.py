@@ -115,6 +115,7 @@ def _open(file: Path | bytes) -> tuple[Network, dict[str, str]]:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_mem_pattern = False  # a plan for each size of batch would take 7 MB
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
     notes = session.get_modelmeta().custom_metadata_map
