@@ -3,7 +3,10 @@
 import asyncio
 import time
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from gaitgate.edges.mqtt.link import Link
 from gaitgate.simulator import brokers
@@ -11,6 +14,11 @@ from gaitgate.simulator import brokers
 WALKS = Path(__file__).parent.parent / "simulator" / "walks"
 
 free_port = brokers.free_port
+
+
+def climbing(samples):
+    """Played backwards, and in jerks, a walk stands in for stairs."""
+    return replace(samples, acc=samples.acc[::-1][np.arange(len(samples)) // 5 * 5])
 
 
 async def until(condition, within_s=20):

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -26,6 +27,13 @@ from gaitgate.training.recipe import Recipe, Report
 SET_ASIDE = 0.15  # of the people, to be watched when there is one fold
 
 
+class Recordings(NamedTuple):
+    people: People  # to train on
+    minor: set[str]  # among those
+    climbs: Corpus | None
+    strangers: list[People]  # in each calibration folder
+
+
 @dataclass(frozen=True, slots=True)
 class Sources:
     folders: Sequence[Path]
@@ -34,52 +42,56 @@ class Sources:
     leave_out: Sequence[str]
     stairs: Sequence[Path]
 
-    def climbs(self, report: Report) -> Corpus | None:
-        if not self.stairs:
-            return None
-        others = {f.resolve() for f in [*self.folders, *self.minor, *self.calibration]}
-        if others & {f.resolve() for f in self.stairs}:
-            raise GaitgateError("--stairs needs a folder of its own, with nothing but stairs.")
-        people: People = {}
-        for folder in self.stairs:
-            for name, sessions in read_people(folder, report).items():
-                if name not in self.leave_out:
-                    people.setdefault(name, []).extend(sessions)
-        climbs = Corpus.of(people, (), np.random.default_rng(0))
-        if len(climbs.names) < stairs.FEWEST_PEOPLE:
-            raise GaitgateError(
-                f"--stairs needs {stairs.FEWEST_PEOPLE} people, and has {len(climbs.names)}."
-            )
-        return climbs
-
-    def read(self, report: Report) -> tuple[People, set[str], list[People]]:
-        """Those to train on, the minor ones among them, and each folder of strangers."""
-        folders = [*self.folders, *self.minor]
-        names = [folder.resolve().name for folder in folders]
-        if len(set(names)) < len(names):
-            raise GaitgateError(
-                "Two training folders have the same name; give each once, or rename one."
-            )
-        if {f.resolve() for f in folders} & {f.resolve() for f in self.calibration}:
-            raise GaitgateError("Calibration needs people who are not trained on.")
+    def read(self, report: Report) -> Recordings:
+        self._check_folders()
         people: People = {}
         minor: set[str] = set()
-        for folder in folders:
+        for folder in [*self.folders, *self.minor]:
             people |= (found := read_people(folder, report))
             minor.update(found if folder in self.minor else ())
+        climbers: People = {}
+        for folder in self.stairs:
+            for name, sessions in read_people(folder, report).items():
+                climbers.setdefault(name, []).extend(sessions)
         for name in set(self.leave_out):
-            if people.pop(name, None) is None:
+            if name not in people and name not in climbers:
                 raise GaitgateError(
                     f"There is no {name!r} to leave out; write it as FOLDER/PERSON."
                 )
-        return people, minor, [read_people(folder, report) for folder in self.calibration]
+            people.pop(name, None)
+            climbers.pop(name, None)
+        climbs = _climbs(climbers) if self.stairs else None
+        strangers = [read_people(folder, report) for folder in self.calibration]
+        return Recordings(people, minor, climbs, strangers)
+
+    def _check_folders(self) -> None:
+        trained, calibration, climbed = (
+            [folder.resolve() for folder in folders]
+            for folders in ([*self.folders, *self.minor], self.calibration, self.stairs)
+        )
+        if len({folder.name for folder in trained}) < len(trained):
+            raise GaitgateError(
+                "Two training folders have the same name; give each once, or rename one."
+            )
+        if {*trained} & {*calibration}:
+            raise GaitgateError("Calibration needs people who are not trained on.")
+        if {*climbed} & {*trained, *calibration}:
+            raise GaitgateError("--stairs needs a folder of its own, with nothing but stairs.")
+
+
+def _climbs(climbers: People) -> Corpus:
+    climbs = Corpus.of(climbers, (), np.random.default_rng(0))
+    if len(climbs.names) < stairs.FEWEST_PEOPLE:
+        raise GaitgateError(
+            f"--stairs needs {stairs.FEWEST_PEOPLE} people, and has {len(climbs.names)}."
+        )
+    return climbs
 
 
 def train(sources: Sources, recipe: Recipe, out: Path, report: Report) -> None:
-    people, minor, strangers = sources.read(report)
+    people, minor, climbs, strangers = sources.read(report)
     rng = np.random.default_rng(recipe.seed)
     corpus = drawn_from = Corpus.of(people, minor, rng)
-    climbs = sources.climbs(report)
     with _drafting(out, corpus, climbs, strangers, report) as draft:
         network, six_axis = _fit(corpus, climbs, recipe, rng, report), None
         if recipe.scorer == "embedding" and gyroscope.suffices(people, strangers, report):
@@ -97,9 +109,9 @@ def keep(sources: Sources, model: Path, out: Path, report: Report) -> None:
         raise GaitgateError(
             "--out must be another file than --keep, whose thresholds it would lose."
         )
-    people, minor, strangers = sources.read(report)
+    people, minor, climbs, strangers = sources.read(report)
     corpus = Corpus.of(people, minor, np.random.default_rng(0))
-    with _drafting(out, corpus, sources.climbs(report), strangers, report) as draft:
+    with _drafting(out, corpus, climbs, strangers, report) as draft:
         shutil.copyfile(model, draft)
 
 

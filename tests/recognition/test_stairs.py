@@ -1,10 +1,9 @@
 """Walks played backwards, and in jerks, stand in for stairs: these prove only the plumbing."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from demo_walks import GUARDED, admitted, in_turn, thieves_in, walk
+from support import climbing
 
 from gaitgate.evaluation.scoring import enrol
 from gaitgate.recognition.enrolment import Enrolment
@@ -16,10 +15,6 @@ from gaitgate.recognition.scorers.network import unit
 from gaitgate.recognition.scorers.stairs import Stairs
 from gaitgate.recognition.trials import analyse, judge
 from gaitgate.recognition.walks import Moment
-
-
-def climbing(samples):
-    return replace(samples, acc=samples.acc[::-1][np.arange(len(samples)) // 5 * 5])
 
 
 @pytest.fixture

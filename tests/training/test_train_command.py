@@ -2,11 +2,13 @@
 
 import shutil
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from support import WALKS, climbing
 
 from gaitgate.cli.main import main
 from gaitgate.edges.recordings import read_walk
@@ -24,21 +26,22 @@ from gaitgate.training import crowds, faults, fitting, forecast, gyroscope, look
 from gaitgate.training.corpus import Corpus, read_people  # noqa: E402
 from gaitgate.training.losses import CosFace, SemiHardTriplet  # noqa: E402
 
-WALKS = Path(__file__).parents[2] / "simulator" / "walks"
+
+def write(path, walk, pace=1):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    axes = [walk.acc] if walk.gyr is None else [walk.acc, walk.gyr]
+    rows = np.column_stack([walk.t * pace, *axes])
+    header = ",".join(["t", "ax", "ay", "az", "gx", "gy", "gz"][: rows.shape[1]])
+    np.savetxt(path, rows, "%.4f", ",", header=header, comments="")
 
 
 @pytest.fixture(scope="module")
 def folders(tmp_path_factory):
     root = tmp_path_factory.mktemp("people")
     for folder, paces in (("train", (0.9, 1.1)), ("others", (1,))):
-        for person, pace in ((person, pace) for person in "abc" for pace in paces):
-            (place := root / folder / f"{person}{pace}").mkdir(parents=True)
-            for session in ("first", "later"):
-                walk = read_walk(WALKS / f"{person}-{session}.csv")[200:1300]
-                rows = np.column_stack([walk.t * pace, walk.acc])
-                np.savetxt(
-                    place / f"{session}.csv", rows, "%.4f", ",", header="t,ax,ay,az", comments=""
-                )
+        for person, pace, session in product("abc", paces, ("first", "later")):
+            walk = read_walk(WALKS / f"{person}-{session}.csv")[200:1300]
+            write(root / folder / f"{person}{pace}" / f"{session}.csv", walk, pace)
     return root
 
 
@@ -78,20 +81,17 @@ def test_a_trained_model_is_checked_calibrated_and_usable(train, tmp_path, optio
 def test_recordings_with_a_gyroscope_give_a_second_network(train, tmp_path, monkeypatch):
     six_axes = Path(__file__).parents[1] / "recognition" / "six_axes"
     for folder, paces in (("many", (0.9, 1, 1.1)), ("few", (1,))):
-        for person, pace in ((person, pace) for person in "ab" for pace in paces):
-            (place := tmp_path / folder / f"{person}{pace}").mkdir(parents=True)
+        for person, pace in product("ab", paces):
             walk = read_walk(six_axes / f"{person}-later.csv")
-            rows = np.column_stack([walk.t * pace, walk.acc, walk.gyr])
-            for session, half in enumerate(np.array_split(rows, 2)):
-                header = "t,ax,ay,az,gx,gy,gz"
-                np.savetxt(place / f"{session}.csv", half, "%.4f", ",", header=header, comments="")
+            for session, half in enumerate(np.array_split(np.arange(len(walk)), 2)):
+                write(tmp_path / folder / f"{person}{pace}" / f"{session}.csv", walk[half], pace)
     options = f"{tmp_path}/many --calibrate {tmp_path}/few --size 16 --folds 0"
     assert "gyroscope is left out: it must work for 20 people" in train(options).stderr
     monkeypatch.setattr(gyroscope, "FEWEST_PEOPLE", 6)
     assert "second network on the 6 people" in train(options).stderr
     for path in (tmp_path / "few").glob("a1/*"):
-        rows = np.loadtxt(path, delimiter=",", skiprows=1) * [1, 1, 1, 1, 0, 0, 0]
-        np.savetxt(path, rows, "%.4f", ",", header=header, comments="")
+        half = read_walk(path)
+        write(path, replace(half, gyr=0 * half.gyr))
     assert "gyroscope is left out" in train(options, "dead.onnx").stderr
     scorer = load_scorer(str(tmp_path / "model.onnx"))
     assert len(scorer.read([enrol(scorer, [walk])])[0]) == 16 + 8
@@ -114,22 +114,16 @@ def test_keeping_a_model_keeps_its_templates_and_adds_what_it_lacks(train, tmp_p
     assert enrol(new, first) == enrol(old, first)
     assert new.calibration.admit != old.calibration.admit
     assert new.crowds.forecast and not old.crowds.forecast
+    assert new.outline.max() == 1 > new.outline.min() > 0
     # Each view's first numbers are those in which people vary most.
     assert old.outline is None and new.outline[:20].mean() > 1.5 * new.outline[-20:].mean()
     assert new.calibration.suspect < 0
 
 
-def climbing(samples):
-    """Played backwards, and in jerks."""
-    return replace(samples, acc=samples.acc[::-1][np.arange(len(samples)) // 5 * 5])
-
-
 def write_climbs(folder, pace=1):
     for person in "abc":
         climb = climbing(read_walk(WALKS / f"{person}-first.csv"))
-        (place := folder / f"{person}{pace}").mkdir(parents=True)
-        rows = np.column_stack([climb.t * pace, climb.acc])
-        np.savetxt(place / "up.csv", rows, "%.4f", ",", header="t,ax,ay,az", comments="")
+        write(folder / f"{person}{pace}" / "up.csv", climb, pace)
 
 
 def test_stairs_named_like_a_training_folder_teach_the_network_to_see_past_them(
@@ -157,6 +151,7 @@ def test_a_kept_model_learns_stairs_from_a_folder_of_them(train, folders, tmp_pa
     write_climbs(tmp_path / "stairs")
     keep = f"--keep {MODELS}/moments.onnx --stairs"
     assert "needs 20 people, and has 3" in train(f"{keep} {tmp_path}/stairs").stderr
+    assert "and has 2" in train(f"{keep} {tmp_path}/stairs --leave-out stairs/a1").stderr
     monkeypatch.setattr(stairs, "FEWEST_PEOPLE", 3)
     assert "Warning: --stairs" not in train(f"{keep} {tmp_path}/stairs").stderr
     scorer, level = load_scorer(str(tmp_path / "model.onnx")), read_walk(WALKS / "a-first.csv")
