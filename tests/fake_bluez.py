@@ -53,7 +53,8 @@ class Adapter(ServiceInterface):
         self.deaf = False  # until the next start
         self.stops_to_fail = 0
         self.starts = 0
-        self.on_start = lambda: None  # before the reply is sent
+        self.starting = False
+        self.start_s = 0
         self.filters = {}
 
     @readable
@@ -73,17 +74,20 @@ class Adapter(ServiceInterface):
         self.filters = {key: variant.value for key, variant in filters.items()}
 
     @dbus_method(name="StartDiscovery")
-    def start(self) -> None:
+    async def start(self) -> None:
         if not self.powered:
             raise DBusError("org.bluez.Error.NotReady", "Resource Not Ready")
         if self.discovering:
             raise DBusError("org.bluez.Error.InProgress", "Operation already in progress")
-        self.discovering, self.deaf = True, False
+        self.starting = True
+        await asyncio.sleep(self.start_s)
+        self.starting, self.discovering, self.deaf = False, True, False
         self.starts += 1
-        self.on_start()
 
     @dbus_method(name="StopDiscovery")
     def stop(self) -> None:
+        if self.starting:
+            raise DBusError("org.bluez.Error.InProgress", "Operation already in progress")
         if self.stops_to_fail or not self.discovering:
             self.stops_to_fail = max(self.stops_to_fail - 1, 0)
             raise DBusError("org.bluez.Error.Failed", "No discovery started")

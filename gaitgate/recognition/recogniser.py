@@ -154,9 +154,9 @@ class Recogniser:
         return found
 
     def walk_template(self, phone: str) -> Template | None:
-        """A template of the current or just-ended walk, if that is long enough."""
+        """A template of the current or just-ended walk, if that is long enough and surely new."""
         live = self._live.get(phone)
-        if live is None or live.follower.manner.seconds < USABLE_SECONDS:
+        if live is None or live.watch.matches or live.follower.manner.seconds < USABLE_SECONDS:
             return None
         return live.follower.template()
 

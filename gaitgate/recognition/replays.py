@@ -93,10 +93,10 @@ class ReplayWatch:
         "_admitted",
         "_filled",
         "_joined",
-        "_matches",
         "_wait",
         "_walk",
         "doubtful",
+        "matches",
         "replayed",
     )
 
@@ -106,7 +106,8 @@ class ReplayWatch:
         self._filled = False  # the second before had a window
         self._joined = False  # the newest bytes are those of the second before
         self._admitted = False
-        self._wait = self._matches = 0
+        self._wait = 0
+        self.matches = 0  # in the current or the just-ended walk
 
     def is_due(self, filled: bool, walk: int | None, owner: bool) -> bool:
         """Takes every second. `walk` is None between walks; `owner` means about to be admitted."""
@@ -114,7 +115,9 @@ class ReplayWatch:
         if walk != self._walk:
             self._walk = -1 if walk is None else walk
             self.replayed = self.doubtful = self._admitted = False
-            self._wait = self._matches = 0
+            self._wait = 0
+            if walk is not None:
+                self.matches = 0
         if walk is None or self.replayed or not both_filled:
             return False
         self._wait -= 1
@@ -122,9 +125,9 @@ class ReplayWatch:
 
     def check(self, seen: bytearray, acc: Floats, owner: bool) -> None:
         found = mismatch(seen, acc)
-        self._matches += found < SAME
-        self.replayed = self._matches >= MATCHES
-        self.doubtful = found < DOUBTFUL or self._matches > 0
+        self.matches += found < SAME
+        self.replayed = self.matches >= MATCHES
+        self.doubtful = found < DOUBTFUL or self.matches > 0
         self._admitted = owner
         self._wait = 0 if self.doubtful else CHECK_EVERY
 

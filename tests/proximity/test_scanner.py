@@ -142,12 +142,19 @@ async def test_a_scan_that_bluez_ended_is_noticed_without_waiting_for_silence(bl
     await hears_again(bluez, porch)
 
 
-async def test_a_scan_that_is_cancelled_as_it_starts_is_stopped(bluez):
+@pytest.mark.parametrize(("start_s", "parting_s", "starts"), [(0.3, 60, 1), (3600, 0.1, 0)])
+async def test_a_scan_that_is_cancelled_as_it_starts_is_stopped_or_given_up(
+    bluez, monkeypatch, start_s, parting_s, starts
+):
+    monkeypatch.setattr(scanner, "PROBE_S", 3600)
+    monkeypatch.setattr(scanner, "PARTING_S", parting_s)
+    bluez.adapter.start_s = start_s
     probe = asyncio.create_task(scanner.probe(BluetoothReceiver()))
-    bluez.adapter.on_start = probe.cancel
+    await until(lambda: bluez.adapter.starting or bluez.adapter.starts)
+    probe.cancel()
     with pytest.raises(asyncio.CancelledError):
         await probe
-    assert bluez.adapter.starts == 1 and not bluez.adapter.discovering
+    assert bluez.adapter.starts == starts and not bluez.adapter.discovering
 
 
 async def test_probe_counts_what_it_hears(bluez, monkeypatch):

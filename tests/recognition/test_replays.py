@@ -32,9 +32,13 @@ def test_one_match_keeps_the_gate_shut_and_a_second_names_a_replay(monkeypatch, 
     found = iter(mismatches)
     monkeypatch.setattr(replays, "mismatch", lambda *_: next(found, 0.5))
     recogniser = watching()
-    evidence = send(recogniser, walk("a-first", 10, 25))
-    assert not admitted(evidence) and evidence[-1].replayed is named
-    assert admitted(send(recogniser, walk("a-first", 30, 45)))
+    doubted, resting = walk("a-first", 10, 25), walk("a-sitting", 0, 10)
+    whole = in_turn(doubted, resting, walk("a-first", 30, 45))
+    evidence = send(recogniser, whole[: len(doubted) + len(resting)])
+    assert not admitted(evidence) and any(e.replayed for e in evidence) is named
+    assert evidence[-1].resting and recogniser.walk_template("phone") is None
+    recogniser.feed("phone", whole[len(doubted) + len(resting) :])
+    assert admitted(recogniser.step()) and recogniser.walk_template("phone")
 
 
 def test_a_replay_is_caught_behind_somebody_elses_fresh_walk():

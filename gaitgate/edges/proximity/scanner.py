@@ -20,6 +20,7 @@ ADAPTER = "org.bluez.Adapter1"
 
 CHECK_EVERY_S = 2.0
 CALL_TIMEOUT_S = 10.0
+PARTING_S = 2.0  # that a start may hold up a shutdown
 FIRST_SILENCE_S = 30.0
 LONGEST_SILENCE_S = 900.0
 FIRST_RETRY_S = 1.0
@@ -104,14 +105,22 @@ async def scanning(adapter: str, on_advert: Callable[[Advert, int], None]) -> As
     scanner = BleakScanner(
         detected, bluez={"adapter": adapter, "filters": {"RSSI": -100, "DuplicateData": True}}
     )
+    starting = asyncio.create_task(scanner.start())
     try:
         async with _explained(adapter):
-            await scanner.start()
-    except GaitgateError, asyncio.CancelledError:
-        # BlueZ may be scanning all the same: after a failed stop, when it refuses every start, or
-        # if its answer was still on the way. bleak would send no stop in either case.
+            await asyncio.shield(starting)
+    except GaitgateError:
+        starting.cancel()
+        # After a failed stop BlueZ refuses every start, and bleak will not send a second stop.
         with suppress(GaitgateError):
             await _call(adapter, ADAPTER, "StopDiscovery")
+        raise
+    except asyncio.CancelledError:
+        # BlueZ goes on with a start that it was asked for, and takes no stop until that is done.
+        with suppress(GaitgateError):
+            async with _explained(adapter), asyncio.timeout(PARTING_S):
+                await starting
+                await scanner.stop()
         raise
     try:
         yield
