@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from gaitgate.errors import GaitgateError
@@ -33,7 +33,7 @@ class _Live:
     stream: Stream
     owner: Owner
     follower: WalkFollower
-    watch: ReplayWatch = field(default_factory=ReplayWatch)
+    watch: ReplayWatch
     at_rest: Evidence | None = None  # which holds for as long as the phone stays still
 
 
@@ -91,7 +91,8 @@ class Recogniser:
         if (lane := self._lanes.get((scorer, gyroscope))) is None:
             lane = self._lanes[scorer, gyroscope] = _Lane(scorer, Windower(gyroscope))
         follower = WalkFollower(scorer, self._next_walk.get(phone, 0))
-        live = _Live(phone, lane, lane.windower.open(), Owner(scorer, templates), follower)
+        owner, watch = Owner(scorer, templates), ReplayWatch(phone)
+        live = _Live(phone, lane, lane.windower.open(), owner, follower, watch)
         self._live[phone] = live
         return live
 

@@ -5,6 +5,8 @@ quarter of a second later. Turning the phone leaves that alone, scaling only sca
 can be rebuilt from it.
 """
 
+from zlib import crc32
+
 import numpy as np
 
 from gaitgate.recognition.windows import RATE, WINDOW, Doubles, Floats
@@ -13,7 +15,9 @@ MOST_BYTES = 4000  # for each phone: its last 13 minutes of walking
 SAME = 0.085  # a mismatch below this share of the signal is a match
 MATCHES = 2  # that name a replay. One keeps the gate shut, but a very even walker has it by chance
 DOUBTFUL = 0.2  # below this, the verdict waits a second; a copy with hard jolts can come to 0.18
-CHECK_EVERY = 30  # seconds, once a walk has been cleared
+# Seconds, once a walk has been cleared. Each phone has its own, or after a restart they would all
+# be checked in the same second, and hold up the gates.
+CHECK_EVERY = range(21, 31)
 
 SPAN = WINDOW + RATE  # grid points that a check looks at: two windows, a second apart
 
@@ -91,6 +95,7 @@ class ReplayWatch:
 
     __slots__ = (
         "_admitted",
+        "_every",
         "_filled",
         "_joined",
         "_wait",
@@ -100,7 +105,8 @@ class ReplayWatch:
         "replayed",
     )
 
-    def __init__(self) -> None:
+    def __init__(self, phone: str) -> None:
+        self._every = CHECK_EVERY[crc32(phone.encode()) % len(CHECK_EVERY)]
         self.replayed = self.doubtful = False
         self._walk = -1
         self._filled = False  # the second before had a window
@@ -129,7 +135,7 @@ class ReplayWatch:
         self.replayed = self.matches >= MATCHES
         self.doubtful = found < DOUBTFUL or self.matches > 0
         self._admitted = owner
-        self._wait = 0 if self.doubtful else CHECK_EVERY
+        self._wait = 0 if self.doubtful else self._every
 
     def remember(self, seen: bytearray, fingerprint: bytes | None) -> None:
         """Takes every second, last; None for one that is not worth its room."""

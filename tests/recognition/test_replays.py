@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 from demo_walks import admitted, in_turn, send, turned, walk, watching
 
@@ -39,6 +41,20 @@ def test_one_match_keeps_the_gate_shut_and_a_second_names_a_replay(monkeypatch, 
     assert evidence[-1].resting and recogniser.walk_template("phone") is None
     recogniser.feed("phone", whole[len(doubted) + len(resting) :])
     assert admitted(recogniser.step()) and recogniser.walk_template("phone")
+
+
+def test_phones_that_start_together_are_checked_again_in_different_seconds(monkeypatch):
+    monkeypatch.setattr(replays, "mismatch", lambda *_: 0.5)
+
+    def checked_at(phone):
+        watch = replays.ReplayWatch(phone)
+        for second in range(40):
+            if watch.is_due(True, 0, False):
+                watch.check(bytearray(), None, False)
+                yield second
+
+    waits = Counter(later - first for first, later in map(checked_at, map(str, range(200))))
+    assert max(waits) == 30 and max(waits.values()) < 40
 
 
 def test_a_replay_is_caught_behind_somebody_elses_fresh_walk():
