@@ -74,8 +74,9 @@ class View:
         ends = np.array([limb[:2] for limb in limbs])
         pixels, scales = self.project(ends)
         margin = 0.5 * scales.mean()
-        left, top = np.maximum(pixels.min(axis=(0, 1)) - margin, 0).astype(int)
-        right, bottom = np.minimum(pixels.max(axis=(0, 1)) + margin, self.size).astype(int)
+        low, high = pixels.min(axis=(0, 1)) - margin, pixels.max(axis=(0, 1)) + margin
+        left, top = low.clip(0).astype(int)
+        right, bottom = high.clip(max=self.size).astype(int)
         if scales.min() <= 0 or left >= right or top >= bottom:
             return
         patch = picture[top:bottom, left:right]

@@ -65,7 +65,9 @@ class Figure:
         weights = self.outlines[:, PARTS["shin"]].sum(axis=1) + 1e-9
         weights /= weights.sum(axis=1, keepdims=True)
         x = np.arange(SIZE[0]) / TALL
-        return np.asarray(np.sqrt(np.maximum(weights @ x**2 - (weights @ x) ** 2, 0)))
+        mean, mean_square = weights @ x, weights @ x**2
+        variance = mean_square - mean**2
+        return np.asarray(np.sqrt(variance.clip(0)))
 
     def build(self) -> dict[str, float]:
         """How wide each part of the mean outline is, and how far behind the head, in heights."""

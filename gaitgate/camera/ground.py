@@ -105,5 +105,6 @@ def _spread_out(points: Doubles) -> bool:
     """False if all the points, or all but one, lie in a line or on top of one another."""
     points = np.unique(points, axis=0)
     rests = (np.array(rest) for rest in combinations(points, len(points) - 1))
-    extents = (np.linalg.svd(rest - rest.mean(axis=0), compute_uv=False) for rest in rests)
+    centred = (rest - rest.mean(axis=0) for rest in rests)
+    extents = map(np.linalg.svdvals, centred)
     return len(points) >= 4 and all(narrow > 0.005 * long for long, narrow in extents)

@@ -30,9 +30,11 @@ def regression(people: Sequence[Doubles], probe: Doubles) -> Doubles:
     borrowed = BORROWED_PASSES * everyone[:, 0] @ everyone / len(everyone)
     residues, misses = [], []
     for passes, own in zip(people, offsets, strict=True):
-        moments = own[:, 0] @ own + borrowed
+        paces = own[:, 0]
+        moments = paces @ own + borrowed
         slope = np.append(0, moments[1:] / (moments[0] + 1e-12))
-        residues.append(own - np.outer(own[:, 0], slope))
+        explained = np.outer(paces, slope)
+        residues.append(own - explained)
         miss = probe - passes.mean(axis=0)
         miss -= miss[0] * slope
         # The paper's cut-off just outside that range, made gradual.

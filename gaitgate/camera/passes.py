@@ -24,9 +24,9 @@ def find_passes(track: Sequence[Silhouette], shape: tuple[int, ...]) -> Iterator
         velocity = (across + 1j * (down + growth)) / np.maximum(height, 1)
         speed = np.abs(velocity)
         nearby = [np.quantile(speed[abs(t - at) < 1.5], 0.6) for at in t[::5]]
-        least = np.interp(t, t[::5], nearby) * np.where(
-            np.abs(velocity.real) > 0.3, STEADY_SHARE, STEADY_SHARE / 2
-        )
+        crossing = np.abs(velocity.real) > 0.3
+        share = np.where(crossing, STEADY_SHARE, STEADY_SHARE / 2)
+        least = np.interp(t, t[::5], nearby) * share
         steady = np.flatnonzero(speed > np.maximum(least, LEAST_SPEED))
         turns = (velocity[steady[1:]] * velocity[steady[:-1]].conj()).real < 0
         for rows in np.split(steady, np.flatnonzero(turns | (np.diff(t[steady]) > 0.8)) + 1):

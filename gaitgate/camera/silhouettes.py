@@ -65,13 +65,15 @@ def find_silhouettes(scene: Scene) -> list[Silhouette]:
         own = edges[box] * np.isin(labels[box], parts)
         if own.max() <= least:
             continue
-        sharpness = float(np.quantile(own[own > least], 0.85))
+        clear = own[own > least]
+        sharpness = float(np.quantile(clear, 0.85))
         contrast = np.abs(change[box])
         mask = _enclosed(contrast, own > max(least, OUTLINE_SHARE * sharpness), least)
         x, y, width, height = cv2.boundingRect(mask)
         if height < LEAST_HEIGHT * rows:
             continue
-        outline = np.clip(own[y : y + height, x : x + width] / sharpness, 0, 1)
+        outline = own[y : y + height, x : x + width] / sharpness
+        outline = outline.clip(0, 1)
         head_x = x + _middle((outline[: height // 7 + 1] ** 3).sum(axis=0))
         head_y = len(mask) - _lowest(mask[::-1], contrast[::-1], len(mask) - y).imag
         corner = complex(left, top)
@@ -139,5 +141,5 @@ def _enclosed(contrast: Picture, outline: Picture, least: float) -> Picture:
     reach = max(len(outline) // 6, 3) | 1
     padded = np.pad(outline.view(np.uint8), reach)
     closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones((3, reach)))
-    half_way = np.maximum(cv2.dilate(contrast, _SQUARE) / 2, 2 * least)
+    half_way = (cv2.dilate(contrast, _SQUARE) / 2).clip(2 * least)
     return np.where(contrast > half_way, closed[reach:-reach, reach:-reach], 0)

@@ -36,8 +36,10 @@ def principal_components(probes: list[tuple[str, Floats]]) -> dict[str, Any] | N
     if len(vectors) < 3 or vectors.shape[1] < 2 or not vectors.std(axis=0).any():
         return None
     left, sizes, _ = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
+    variances, scaled = sizes**2, left * sizes
+    shares, points = variances / variances.sum(), scaled[:, :2]
     return {
-        "explained": (sizes[:2] ** 2 / (sizes**2).sum()).tolist(),
+        "explained": shares[:2].tolist(),
         "people": [person for person, _ in probes],
-        "points": (left[:, :2] * sizes[:2]).round(4).tolist(),
+        "points": points.round(4).tolist(),
     }

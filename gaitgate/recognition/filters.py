@@ -1,5 +1,6 @@
 """Filters, each as a matrix over a window: bands, and the low-passes that training offers."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -40,8 +41,8 @@ def _matrix(kind: str, cutoff: float) -> Floats:
         edge = np.tan(np.pi * cutoff / RATE)
         return as_matrix(lambda hz: 1 / (1 + (np.tan(np.pi * hz / RATE) / edge) ** 8))
     if kind == "kalman":  # for a random walk, with the gain at which it settles
-        gain = 1 - np.exp(-2 * np.pi * cutoff / RATE)
-        return as_matrix(lambda hz: gain / (1 - (1 - gain) * np.exp(-2j * np.pi * hz / RATE)))
+        kept, delay = math.exp(-math.tau * cutoff / RATE), -1j * math.tau / RATE
+        return as_matrix(lambda hz: (1 - kept) / (1 - kept * np.exp(delay * hz)))
     if kind == "fft":
         return as_matrix(lambda hz: (hz <= cutoff) * 1.0)
     raise GaitgateError(f"There is no filter {kind!r}.")

@@ -55,7 +55,8 @@ def _tapered_waves() -> Floats:
         taper = np.where(taper > 1e-6, taper / taper.sum(), 0)[:, None]
         turns = (2 * np.pi * t / period)[:, None] * multiples
         waves = np.stack([np.cos(turns), -np.sin(turns)], axis=2).reshape(WINDOW, -1) * taper
-        table[row] = waves - taper * waves.sum(axis=0)  # gravity leaves no trace
+        constant = taper * waves.sum(axis=0)
+        table[row] = waves - constant  # gravity leaves no trace
     return table
 
 
@@ -69,13 +70,15 @@ def _harmonics(signals: Floats, period: Floats) -> Waves:
 
 def _upright(acc: Floats) -> Floats:
     """The acceleration's size, its part along gravity, and its parts along two level axes."""
-    gravity = acc.sum(axis=2)
-    up = gravity / np.sqrt((gravity * gravity).sum(axis=1, keepdims=True))
+    gravity: Floats = acc.sum(axis=2)
+    squares = (gravity * gravity).sum(axis=1, keepdims=True)
+    up: Floats = gravity / np.sqrt(squares)
     mirror = up.copy()  # a Householder reflection swaps the first axis with `up`
     mirror[:, 0] += np.copysign(1, up[:, 0])
-    frame = np.eye(3, dtype=np.float32) - (
-        mirror[:, :, None] * (mirror / np.abs(mirror[:, :1]))[:, None]
-    )
+    first = mirror[:, :1]
+    scaled = mirror / abs(first)
+    outer = mirror[:, :, None] * scaled[:, None]
+    frame = np.eye(3, dtype=np.float32) - outer
     frame[:, 0] = up
     return _with_size(frame @ acc)
 
@@ -136,7 +139,8 @@ def _twists(waves: Waves) -> Floats:
 def _alignments(x: Waves, y: Waves, pairs: NDArray[np.intp]) -> Floats:
     """Dot products between level vectors, in which the choice of level axes cancels."""
     a, b = _parts(x), _parts(y)
-    return np.asarray(a[pairs[0]] * a[pairs[1]] + b[pairs[0]] * b[pairs[1]])
+    i, j = pairs
+    return np.asarray(a[i] * a[j] + b[i] * b[j])
 
 
 def _envelopes(upright: Floats) -> Floats:

@@ -55,7 +55,8 @@ def _areas(acc: Floats, smoother: Floats) -> Floats:
     smooth = (acc.reshape(-1, len(smoother)) @ smoother).reshape(len(acc), 3, 2, -1)
     squares = (smooth * smooth).sum(axis=1)
     product = (smooth[:, :, 0] * smooth[:, :, 1]).sum(axis=1)
-    return np.asarray(np.sqrt(np.maximum(squares[:, 0] * squares[:, 1] - product * product, 0)))
+    squared: Floats = squares[:, 0] * squares[:, 1] - product * product
+    return np.sqrt(np.maximum(squared, 0))
 
 
 def fingerprints(windows: Floats) -> list[bytes]:

@@ -118,9 +118,12 @@ def _repetition(motion: Floats) -> tuple[Floats, Floats]:
     peaks = np.where((middle > before) & (middle >= after), middle, -1)
     best = (peaks * _PREFER_SHORT[1:-1]).argmax(axis=1)
     pick = np.arange(len(best)), best
-    bend = np.maximum(2 * middle[pick] - before[pick] - after[pick], 1e-6)
-    lag = _LAGS[1:-1][best] + (after[pick] - before[pick]) / (2 * bend)
-    return (lag / RATE).astype(np.float32), np.minimum(peaks[pick], 1)
+    left, top, right, height = before[pick], middle[pick], after[pick], peaks[pick]
+    bend = 2 * top - left - right
+    bend = np.maximum(bend, 1e-6)
+    lag = _LAGS[1:-1][best] + (right - left) / (2 * bend)
+    period = (lag / RATE).astype(np.float32)
+    return period, np.minimum(height, 1)
 
 
 def cadence(samples: Samples) -> float | None:

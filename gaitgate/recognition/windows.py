@@ -95,7 +95,8 @@ class _Runs:
         self.stream = self._stream_ends.searchsorted(self._starts, "right")
         first_tick = next_ticks[self.stream]
         first_tick[1:][self.stream[1:] == self.stream[:-1]] = _BEGINNING
-        self.origin = np.where(first_tick == _BEGINNING, t[self._starts], origins[self.stream])
+        fresh, carried = t[self._starts], origins[self.stream]
+        self.origin = np.where(first_tick == _BEGINNING, fresh, carried)
         since = np.rint((t - self.origin.repeat(sizes)) * _SECOND)
         self.next_tick = ((since[bounds[1:] - 1] - _FIRST_END) // _SECOND + 1).astype(np.intp)
         self._due = self.next_tick - first_tick
@@ -127,7 +128,9 @@ class _Runs:
         """A tape on which each run's new seconds follow the kept ones, which are then moved on."""
         ends = (self._due + _KEPT).cumsum()
         tape = np.empty((ends[-1], *new.shape[1:]), new.dtype)
-        tape[(ends - self._due)[:, None] + _EARLIER] = kept[slots[self.stream]]
+        firsts, their_slots = ends - self._due, slots[self.stream]
+        earlier = firsts[:, None] + _EARLIER
+        tape[earlier] = kept[their_slots]
         tape[self.places] = new
         kept[slots] = tape[ends[self.last, None] + _EARLIER]
         return tape

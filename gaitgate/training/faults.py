@@ -77,7 +77,8 @@ def _lengthened(strides: Strides) -> Doubles:
     """(axis, window, time), as faults take it. Each window goes on by repeating its strides."""
     period = np.rint(strides.period[:, None, None] * RATE).astype(int)
     after = WINDOW - period + (_POINTS - WINDOW) % period
-    points = np.where(_POINTS < 0, _POINTS % period, np.where(_POINTS < WINDOW, _POINTS, after))
+    points = np.where(_POINTS < WINDOW, _POINTS, after)
+    points = np.where(_POINTS < 0, _POINTS % period, points)
     return np.take_along_axis(strides.acc, points, axis=2).transpose(1, 0, 2).astype(float)
 
 
@@ -135,7 +136,9 @@ def _carried(acc: Doubles, rng: Generator) -> Doubles:
         phase = np.unwrap(np.angle(np.fft.ifft(steps, len(_POINTS)))) / 2
         multiples = np.arange(1, rng.choice([3, 9]))
         sizes = rng.normal(0, _about(rng, 0.5, 3), (3, len(multiples), 2)) @ [1, 1j] / multiples
-        hanging += np.tensordot(sizes, np.exp(1j * multiples[:, None, None] * phase), 1).real
+        phases = multiples[:, None, None] * phase
+        waves = np.exp(1j * phases)
+        hanging += np.tensordot(sizes, waves, 1).real
     return hanging
 
 
@@ -198,7 +201,8 @@ def _disturbed(acc: Doubles, rng: Generator) -> Doubles:
 
 def _wave(acc: Doubles, hz: float) -> Doubles:
     """A hum that runs on from each window to the next."""
-    return np.asarray(np.sin(2 * np.pi * hz / RATE * np.arange(acc[0].size).reshape(acc[0].shape)))
+    phases = 2 * np.pi * hz / RATE * np.arange(acc[0].size)
+    return np.sin(phases).reshape(acc.shape[1:])
 
 
 def _retimed(acc: Doubles, rng: Generator) -> Doubles:

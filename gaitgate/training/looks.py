@@ -120,13 +120,14 @@ def look(scorer: NetworkScorer, enrolled: Enrolled, seconds: int) -> Looks:
             summaries = [m.summary for m in moments if m.summary is not None]
             similarities = np.transpose([scorer.similarities(versions, s) for s in summaries])
             similarities = similarities.reshape(-1, len(profiles), len(summaries))
-            pairs = np.stack([similarities[0], similarities.min(axis=0)], axis=1)
+            unguarded, least = similarities[0], similarities.min(axis=0)
+            pairs = np.stack([unguarded, least], axis=1)
             pasts = np.stack([_past(scorer, profiles, moment) for moment in moments], axis=2)
             tried = [n for n, used in enumerate(enrolled.sessions) if used != (name, session)]
-            runs += [
-                np.vstack([rows, pairs[n], pasts[:, n], np.full(len(rows), owners[n] == name)])
-                for n in tried
-            ]
+            for n in tried:
+                own = np.full(len(rows), owners[n] == name)
+                columns = [rows, pairs[n], pasts[:, n], own]
+                runs.append(np.vstack(columns))
             broadly = scorer.similarities(outlines, scorer.outlines(summaries[-1]))
             oddness = own_oddness + scorer.oddness(summaries[-1])
             lasts.append(np.array([broadly, oddness])[:, tried])

@@ -22,7 +22,8 @@ def whitening(features: Floats, person: Indices, size: int) -> Floats:
     white = unit(features @ within)
     variances, axes = np.linalg.eigh((white.T @ white).astype(float))
     flattened = axes * (variances / variances.mean() + 1) ** -FLATTENING
-    return np.asarray(within @ flattened[:, ::-1][:, :size], np.float32)
+    widest = flattened[:, : -size - 1 : -1]
+    return np.asarray(within @ widest, np.float32)
 
 
 def noisiest(features: Floats, person: Indices, count: int) -> Floats:

@@ -25,7 +25,8 @@ def rough_step_hz(t: Doubles, signals: Doubles) -> float | None:
     steps = np.arange(_GRID_HZ / STEP_HZ[1], _GRID_HZ / STEP_HZ[0], 0.25)
     step, stride = at(steps), at(2 * steps)
     merit = stride + np.minimum(step, stride).clip(0) - at(steps / 2) - at(1.5 * steps)
-    peaks = merit[1:-1] * (merit[1:-1] >= np.maximum(merit[:-2], merit[2:]))
+    middle, beside = merit[1:-1], np.maximum(merit[:-2], merit[2:])
+    peaks = middle * (middle >= beside)
     return float(_GRID_HZ / steps[1 + peaks.argmax()]) if peaks.max() > 0 else None
 
 

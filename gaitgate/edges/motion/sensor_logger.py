@@ -99,7 +99,8 @@ def encode_sensor_logger(
 ) -> bytes:
     """What the app would push with its default settings, for simulators."""
     acc = samples.acc.astype(float) * (-1 if platform == "ios" else 1)
-    gravity = G * acc / np.maximum(np.linalg.norm(acc, axis=1, keepdims=True), 1e-9)
+    sizes = np.linalg.norm(acc, axis=1, keepdims=True)
+    gravity = G * acc / sizes.clip(1e-9)
     sensors = {"accelerometer": acc - gravity, "gravity": gravity}
     if platform == "android":
         sensors["totalacceleration"] = acc

@@ -62,8 +62,11 @@ def _bounces(walk: Samples) -> float | None:
     power = (np.abs(np.fft.rfft(windows * np.hanning(WINDOW), 1024)) ** 2).sum(axis=1)
     hz = np.fft.rfftfreq(1024, 1 / RATE)
     peak = hz[power.argmax(axis=1)]
-    clear = (power * (np.abs(hz - peak[:, None]) < 0.4)).sum(axis=1) > 0.5 * power.sum(axis=1)
-    steps = 60 * peak[clear & (peak > 1.25) & (peak < 2)]  # quicker ones are found as strides
+    apart = np.subtract.outer(peak, hz)
+    near_peak = power.sum(axis=1, where=abs(apart) < 0.4)
+    clear = near_peak > 0.5 * power.sum(axis=1)
+    slow = (peak > 1.25) & (peak < 2)  # quicker steps are found as strides
+    steps = 60 * peak[clear & slow]
     if len(steps) < max(5, len(windows) / 2) or steps.std() > 10:
         return None
     return float(steps.mean())

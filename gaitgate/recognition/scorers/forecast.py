@@ -20,12 +20,14 @@ class Forecast:
         of strangers, to the logarithm of their spread, and to their mean embedding."""
         self._width = width = (units.shape[1] - 3) // 2
         parts = map(np.ascontiguousarray, np.split(units, [width, width + 1, width + 3], axis=1))
-        self._weights, self._biases, self._to_likeness, self._to_crowd = parts
+        self._weights, biases, self._to_likeness, self._to_crowd = parts
+        self._biases = biases.ravel()
 
     def _active(self, embedding: Floats) -> Floats:
         plain = embedding[: self._width]
-        along = self._weights.dot(plain) / math.sqrt(plain.dot(plain) + 1e-12)
-        return np.asarray(np.maximum(along + self._biases[:, 0], 0))
+        along: Floats = self._weights.dot(plain) / math.sqrt(plain.dot(plain) + 1e-12)
+        along += self._biases
+        return np.maximum(along, 0)
 
     def likeness(self, embedding: Floats) -> float:
         """The cosine that the closest strangers would reach."""

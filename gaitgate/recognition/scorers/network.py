@@ -120,7 +120,8 @@ class NetworkScorer(Scorer):
             return np.asarray(plain)
         more = profiles[:, width:].dot(views[1]) / sizes[1]
         both = self.calibration.gyroscope_gain * (plain + more) / 2
-        return np.asarray(np.where(more == 0, plain, np.minimum(both, plain + GYROSCOPE_ADDS)))
+        both = np.minimum(both, plain + GYROSCOPE_ADDS)
+        return np.asarray(np.where(more == 0, plain, both))
 
     def score(self, profiles: Floats, summary: Floats, manner: Manner) -> float:
         ratio, ragged = self.calibration.log_ratio, unsteadiness(manner.steadiness)

@@ -28,7 +28,8 @@ class PeakPdf(Scorer):
     def embed(self, strides: Strides) -> Floats:
         """Algorithm 1: counts the newest second's maxima that stand out of the smoothed window."""
         gravity = strides.acc.mean(axis=2)  # iOS negates every axis, so its sign is undone
-        sign = np.sign(np.take_along_axis(gravity, np.abs(gravity).argmax(axis=1)[:, None], 1))
+        upright = np.abs(gravity).argmax(axis=1, keepdims=True)
+        sign = np.sign(np.take_along_axis(gravity, upright, 1))
         smooth = sliding_window_view(sign * strides.acc[:, 0], SMOOTHING, axis=1).mean(axis=2)
         floor = smooth.mean(axis=1) + PEAK_DEVIATIONS * smooth.std(axis=1)
         before, middle, after = (smooth[:, -RATE - 2 :][:, n : n + RATE] for n in range(3))
