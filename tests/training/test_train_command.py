@@ -50,6 +50,7 @@ def train(folders, tmp_path, monkeypatch):
     monkeypatch.setattr(fitting, "STRETCHES", 30)
     monkeypatch.setattr(forecast, "CROWDS", 30)
     monkeypatch.setattr(crowds, "WINDOWS", 30)
+    monkeypatch.setattr("gaitgate.training.shapes.MOST_PATCHES", 5000)
 
     def invoke(options: str, out: str = "model.onnx"):
         paths = [folders / "train", "--calibrate", folders / "others", "--out", tmp_path / out]
