@@ -52,6 +52,9 @@ def main() -> None:
     for batch in (1000, 100, 20, 5):
         cost = stream(enrolled(PHONES), walking, 40, batch)
         print(f"walking, {batch:4} phones a step: {cost:.3f} ms")
+    # With nobody to compare and no replay to look for, what is left is the model and its input.
+    alone = stream(Recogniser(SCORER, catch_replays=False), walking, 40, 100)
+    print(f"the same, 100 a step, up to the walk's summed embedding: {alone:.3f} ms")
     print(f"still,    100 phones a step: {stream(enrolled(PHONES), sitting, 25, 100):.3f} ms")
     everyone = [f"phone-{number}" for number in range(10_000)]
     started = time.process_time()
