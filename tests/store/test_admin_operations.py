@@ -26,6 +26,10 @@ BERLIN = ZoneInfo("Europe/Berlin")
         ("22:00-06:00", "mon-sun 22:00-06:00"),
         ("sun-mon 18:00-00:00", "mon,sun 18:00-24:00"),
         ("tues, thursday 09:00-12:00, sat", "tue,thu 09:00-12:00; sat 00:00-24:00"),
+        ("9am-5pm Mon-Fri", "mon-fri 09:00-17:00"),
+        ("10pm-6am Fri, 9-12 sat", "fri 22:00-06:00; sat 09:00-12:00"),
+        ("Mon-Fri\r\n8am-6pm\r\nSat", "mon-fri 08:00-18:00; sat 00:00-24:00"),
+        ("sat\nsun 9-12\n01:00-05:00", "sat 00:00-24:00; sun 01:00-05:00; sun 09:00-12:00"),
         ("mon; tue 09:00-10:00 14:00-15:00", "mon 00:00-24:00; tue 09:00-10:00; tue 14:00-15:00"),
     ],
 )
@@ -40,7 +44,10 @@ def test_sunday_night_runs_into_monday():
 
 @pytest.mark.parametrize(
     "typed",
-    ["never", ";", "mon 25:00-26:00", "8:00-8:00", "9:00-5:00", "9-5", "1-5pm", "s", "mon-", "-"],
+    [
+        *("never", ";", "mon 25:00-26:00", "8:00-8:00", "9:00-5:00", "9-5", "1-5pm", "s", "mon-"),
+        *("-", "mon-fri; 8-18", "8-18\nmon-fri", "8-12 sat 13-17", "mon-fri 9-12, 1-5"),
+    ],
 )
 def test_doubtful_hours_are_refused(typed):
     with pytest.raises(GaitgateError):
@@ -98,6 +105,7 @@ def test_a_spreadsheet_imports_however_it_was_saved(store, config, text):
         (CLEAN + "flat-2,,front,,,2081-01-01", "line 3: a cell has no heading"),
         (CLEAN + 'flat-2,"open', "line 3: not valid CSV"),
         (CLEAN.replace("expires", "expirse"), "unknown column 'expirse'"),
+        ("name,gates\nflat-2,front\n\nGuests\n" + CLEAN, "lines 1 and 5 each begin a table"),
         ("flat-1,front", "no row of headings"),
         ("x" * (MAX_CSV_BYTES + 1), "over the limit"),
     ],

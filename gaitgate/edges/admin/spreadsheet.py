@@ -113,10 +113,20 @@ def _find_header(lines: list[str]) -> tuple[int, str]:
         for delimiter in ",;\t|":
             known = {_COLUMNS.get(_letters(cell)) for cell in line.split(delimiter, 1000)} - {None}
             if known & {"name", "full_name"} and len(known) > best:
+                if found and _heads_rows(lines[found[0] : number], best):
+                    raise GaitgateError(
+                        f"lines {found[0] + 1} and {number + 1} each begin a table; "
+                        "put everyone under one row of headings"
+                    )
                 best, found = len(known), (number, delimiter)
     if found is None:
         raise GaitgateError("found no row of headings with `name` or `full name` in it")
     return found
+
+
+def _heads_rows(lines: list[str], known: int) -> bool:
+    """Whether the first line is nothing but headings, or has several, and rows follow it."""
+    return (known > 1 or _letters(lines[0]) in _COLUMNS) and bool(_letters("".join(lines[1:])))
 
 
 def _columns(headings: list[str], ignore: set[str]) -> list[str | None]:

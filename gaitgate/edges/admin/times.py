@@ -2,9 +2,11 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta, tzinfo
 from functools import lru_cache
+from itertools import batched, chain, groupby
 
 from gaitgate.core.directory import MINUTES_A_DAY
 from gaitgate.errors import GaitgateError
@@ -15,6 +17,8 @@ MAX_TYPED = 500
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAY_SETS = {"daily": "mon-sun", "weekdays": "mon-fri", "weekends": "sat-sun"}
 _SPAN = re.compile("-".join([r"([0-9]{1,2})(?:[:.]([0-9]{2}))?([ap]m)?"] * 2))
+# The break before a line with no days, which goes on from the line above.
+_LINE_OF_TIMES = re.compile(r"\n(?=(?:[^a-z\n]|[ap]m)*$)", re.MULTILINE)
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 _DATE_FORMS = (
     *("%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d", "%d.%m.%Y", "%d.%m.%y"),  # dots mean day first
@@ -30,32 +34,38 @@ def parse_hours(text: str) -> Hours | None:
         raise GaitgateError(f"hours are over the limit of {MAX_TYPED} characters")
     if text.strip().lower() in ("", "always"):
         return None
-    spans: set[tuple[int, int]] = set()
     plain = re.sub(r" *[-–—] *| +to +", "-", re.sub(r" +(?=[ap]m\b)", "", text.lower()))
-    for rule in re.split(r"[;\n]", plain):
-        days: set[int] = set()
-        times: list[tuple[int, int]] = []
-        for word in re.findall(r"[^\s,]+", rule):
-            if span := _SPAN.fullmatch(word):
-                times.append(_minutes(span))
-                continue
-            if times:  # other days, with times of their own to come
-                spans |= _spans(days, times)
-                days, times = set(), []
-            days |= _days(word)
-        if days or times:
-            spans |= _spans(days, times)
-    if not spans:
+    rules = re.split(r"[;\n]", _LINE_OF_TIMES.sub(" ", plain))
+    terms = [term for rule in rules for term in _terms(rule)]
+    if not terms:
         raise _bad_hours(text)
-    return tuple(sorted(spans))
-
-
-def _spans(days: set[int], times: list[tuple[int, int]]) -> set[tuple[int, int]]:
-    return {
+    if any(days for days, _ in terms) and not all(days for days, _ in terms):
+        # Read as every day, they would let someone in for most of the week.
+        raise GaitgateError(
+            f"in {text!r}, some times have no days of their own; write hours like "
+            "'mon-fri 08:00-18:00; sat', or put 'daily' before them"
+        )
+    spans = {
         (day * MINUTES_A_DAY + start, day * MINUTES_A_DAY + end)
+        for days, times in terms
         for day in days or range(7)
         for start, end in times or [(0, MINUTES_A_DAY)]
     }
+    return tuple(sorted(spans))
+
+
+def _terms(rule: str) -> Iterator[tuple[set[int], list[tuple[int, int]]]]:
+    """Each run of days with its run of times, whichever of the two is written first."""
+    words = re.findall(r"[^\s,]+", rule)
+    runs = [list(run) for _, run in groupby(words, lambda word: bool(_SPAN.fullmatch(word)))]
+    for pair in batched(runs, 2, strict=False):
+        days, times = set(), []
+        for word in chain(*pair):
+            if span := _SPAN.fullmatch(word):
+                times.append(_minutes(span))
+            else:
+                days |= _days(word)
+        yield days, times
 
 
 def _minutes(span: re.Match[str]) -> tuple[int, int]:
@@ -79,6 +89,11 @@ def _minutes(span: re.Match[str]) -> tuple[int, int]:
         raise GaitgateError(
             f"{span[0]!r} would run from the morning into the next day; use the 24-hour clock, "
             "or write the two days' hours apart"
+        )
+    if not span[3] and re.fullmatch("[1-6]", span[1]) and start < end < 13 * 60:
+        # Likewise "9-12, 1-5".
+        raise GaitgateError(
+            f"{span[0]!r} could be night or afternoon; add am or pm, or write it like 01:00-05:00"
         )
     return start, end if end > start else end + MINUTES_A_DAY
 
