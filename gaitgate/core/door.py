@@ -31,6 +31,7 @@ class Pulse:
     given_up: bool = False
     relocked: float | None = None
     relock_polled: bool = False
+    earlier: Pulse | None = None  # which still needs its relock, should this one be withheld
 
 
 class Door:
@@ -51,7 +52,15 @@ class Door:
     def pulse(self, decision: str, now: Moment) -> None:
         # A lock that is open already has no change to report.
         found_open = self.lock is LockState.UNLOCKED
-        self._pulse = Pulse(decision, now.steady, now.steady if found_open else None, found_open)
+        opened, earlier = now.steady if found_open else None, self._pulse
+        self._pulse = Pulse(decision, now.steady, opened, found_open, earlier=earlier)
+        if earlier:
+            earlier.earlier = None
+
+    def forget_lock(self) -> None:
+        """What one lock said does not hold for its replacement. A relock is still owed."""
+        self.lock, self.online, self.open = LockState.UNKNOWN, None, None
+        self._reported.clear()
 
     def note_reachable_again(self) -> None:
         if self._pulse:
@@ -67,7 +76,7 @@ class Door:
                 return self._on_link(event, now)
             case UnlockWithheld():
                 if self._pulse and self._pulse.decision == event.decision:
-                    self._pulse = None
+                    self._pulse = self._pulse.earlier
                 message = f"An unlock was decided but not sent: {event.reason}"
                 kind = AlertKind.UNLOCK_WITHHELD
                 return [Alert(now, kind, message, self.gate, decision=event.decision)]
@@ -121,6 +130,8 @@ class Door:
             return [Alert(now, AlertKind.LOCK_JAMMED, "The lock is jammed", self.gate)]
         if report.state is LockState.LOCKED:
             self._reported.discard(AlertKind.NOT_RELOCKED)
+            if pulse and pulse.earlier and pulse.earlier.opened is not None:
+                pulse.earlier = None
             if pulse and pulse.found_open and now.steady - pulse.sent < CROSSING_S:
                 # That was the end of the unlock before; ours is yet to come.
                 pulse.opened, pulse.found_open = None, False

@@ -193,7 +193,11 @@ class Gatekeeper:
         gate = self.gates[request.gate]
         decision = Decision(next(self._ids), now, gate.name, request.way, Outcome.KEPT_SHUT, "")
         if request.way is Way.ADMIN:
-            return self._admit(gate, replace(decision, admin=request.by, reason="opened by hand"))
+            decision = replace(decision, admin=request.by, reason="opened by hand")
+            decision = self._admit(gate, decision)
+            if decision.outcome is not Outcome.KEPT_SHUT:
+                gate.presence.note_opening_by_hand()
+            return decision
         decision = replace(decision, resident=request.by, reason="confirmed the second way")
         if why := self.directory.refusal(request.by, None, gate.name, now.wall, self._zone):
             return replace(decision, reason=why)

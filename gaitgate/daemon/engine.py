@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 
 from gaitgate.core.actions import Action, Alert, Decision, Outcome, PollLock, Relock
 from gaitgate.core.directory import Directory, Resident
-from gaitgate.core.door import Door
 from gaitgate.core.events import Event, Moment, ReceiverReport, Sighting, StepsFelt
 from gaitgate.core.gatekeeper import Gatekeeper
 from gaitgate.daemon.scoring import Scoring
@@ -37,6 +36,7 @@ class Engine:
         self.receivers_heard: set[str] = set()  # since someone last emptied it
         self.note_advert = self.receivers_heard.add
         self._spoken: set[str] = set()  # receivers
+        self._locks: dict[str, Lock] = {}
         self.config = config
         self.configure(config)
 
@@ -48,9 +48,8 @@ class Engine:
             n for n, r in self.config.receivers.items() if r != config.receivers.get(n)
         }
         for name, gate in self.gatekeeper.gates.items():
-            # What the old lock last said does not hold for its replacement.
-            if name in config.gates and config.gates[name].lock != self.config.gates[name].lock:
-                gate.door = Door(name, config.gates[name].door)
+            if name in locks and {*self.lock_topics(name)} - {*locks[name].subscriptions()}:
+                gate.door.forget_lock()
         self.config, self._locks = config, locks
         self._locks_of: dict[str, list[Lock]] = {}
         for lock in locks.values():
@@ -64,6 +63,9 @@ class Engine:
 
     def subscriptions(self) -> list[str]:
         return [*self._reports.subscriptions(), *self._locks_of, *self.scoring.subscriptions()]
+
+    def lock_topics(self, gate: str) -> list[str]:
+        return self._locks[gate].subscriptions()
 
     def apply(self, changes: Changes) -> None:
         self.directory.lockdown = changes.lockdown

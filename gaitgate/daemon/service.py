@@ -269,6 +269,9 @@ class Service:
             log.error("reload_refused", problem=str(error))
             return
         self._notifier = notifier
+        for name, gate in new.gates.items():
+            if name in old.gates and gate.lock != old.gates[name].lock:
+                self._link.read_again(self.engine.lock_topics(name))
         self._follow_config()
         if old.alerts.home_assistant:
             for gate in old.gates.keys() - (new.gates if new.alerts.home_assistant else ()):

@@ -6,7 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from gaitgate.core.events import LockLink, OpenRequest, ReceiverReport, Way
+from gaitgate.core.actions import Relock
+from gaitgate.core.events import LockLink, Moment, OpenRequest, ReceiverReport, Way
 from gaitgate.daemon.chores import Chores
 from gaitgate.daemon.dispatch import Dispatcher
 from gaitgate.daemon.engine import Engine
@@ -14,7 +15,8 @@ from gaitgate.daemon.ledger import Ledger
 from gaitgate.daemon.metrics import Metrics
 from gaitgate.edges import clock
 from gaitgate.edges.admin import log
-from gaitgate.edges.locks.settings import TasmotaSettings
+from gaitgate.edges.locks.settings import MqttSettings, TasmotaSettings
+from gaitgate.edges.mqtt.topics import Message
 from gaitgate.edges.store.audit import Kind
 from gaitgate.edges.store.store import DAY_S, Store
 from gaitgate.simulator.scenario import Scenario
@@ -57,6 +59,28 @@ def test_a_lock_that_replaces_a_dead_one_is_not_taken_for_dead(config):
     gate = config.gates["front"].model_copy(update={"lock": TasmotaSettings(topic="new")})
     engine.configure(config.model_copy(update={"gates": {"front": gate}}))
     assert open_by_hand(engine).outcome == "unlocked"
+
+
+@pytest.mark.parametrize("change", [{"state_jammed": "STUCK"}, {"state_topic": "door/new"}])
+def test_a_change_to_a_lock_that_is_open_does_not_lose_its_relock(config, change):
+    def with_lock(**keys):
+        lock = MqttSettings(**{"command_topic": "door/set", "state_topic": "door/state"} | keys)
+        gate = config.gates["front"].model_copy(update={"lock": lock})
+        return config.model_copy(update={"gates": {"front": gate}})
+
+    engine = Engine(with_lock(), "run")
+    at = open_by_hand(engine).at
+    engine.receive(Message("door/state", b"UNLOCKED"), at)
+    engine.configure(with_lock(**change))
+    assert engine.tick(Moment(at.steady + 10, at.wall + 10)) == [Relock("front")]
+
+
+def test_after_an_admins_opening_no_walk_opens_behind_whoever_was_close(config):
+    engine = Engine(config, "run")
+    presence, now = engine.gatekeeper.gates["front"].presence, clock.now().steady
+    close, far = presence.hear("front", "close", -50, now), presence.hear("front", "far", -95, now)
+    open_by_hand(engine)
+    assert close.opened_by_hand and not far.opened_by_hand
 
 
 async def test_an_unlock_that_could_not_leave_is_corrected_in_the_log(config):

@@ -19,6 +19,15 @@ async def test_subscribes_again_after_a_broker_restart_and_sends_no_stale_comman
         assert [message.topic for message in link.heard] == ["a/alert", "a/after"]
 
 
+async def test_what_is_retained_can_be_read_again(mosquitto):
+    async with mosquitto.client("a") as link:
+        link.publish(Message("a", b"offline", retain=True))
+        await until(lambda: link.heard)
+        link.read_again(["a"])
+        await until(lambda: len(link.heard) == 2)
+        assert link.heard[1] == Message("a", b"offline", retain=True)
+
+
 async def test_a_failing_handler_does_not_stop_later_messages(mosquitto):
     heard = []
 

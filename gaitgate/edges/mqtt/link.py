@@ -158,6 +158,12 @@ class Link:
             self._ask_for([topic for topic in self._subscriptions if topic not in old])
             self._write()
 
+    def read_again(self, topics: list[str]) -> None:
+        """A broker answers a repeated subscription with what it retains (MQTT 3.1.1, 3.8.4)."""
+        if self.connected:
+            self._ask_for(topics)
+            self._write()
+
     def stop_gathering(self) -> None:
         """Delivers what has gathered now, for a caller who is about to be busy."""
         if self._next_read:
