@@ -19,14 +19,14 @@ from gaitgate.cli.admin import (
 from gaitgate.cli.options import EXISTING_FILE, config_option, json_option
 
 if TYPE_CHECKING:
-    from gaitgate.edges.admin.log import Query
+    from gaitgate.edges.admin.log import Entry, Query
 
 limit_option = click.option("--limit", type=click.IntRange(1), default=50, show_default=True)
 
 
 def filters(command: Callable[..., None]) -> Callable[..., None]:
     for name, meaning in (
-        ("text", "Whole words, all of which must occur."),
+        ("text", "Whole words, all of which must occur; or an alert's kind, such as intruder."),
         ("until", "A date and time, or the last day to include."),
         ("since", "A date, or a date and time."),
         ("kind", "Such as unlocked, kept_shut, alert or admin."),
@@ -41,6 +41,10 @@ def _query(desk: Desk, typed: dict[str, str]) -> Query:
     from gaitgate.edges.admin.log import parse_query
 
     return parse_query(typed, desk.config.timezone)
+
+
+def _kind(entry: Entry) -> str:
+    return ":".join(filter(None, (entry.kind, entry.detail.get("alert"))))
 
 
 @click.group()
@@ -65,7 +69,7 @@ def show(desk: Desk, limit: int, before: int | None, as_json: bool, **typed: str
     print_table(
         ("ID", "TIME", "KIND", "GATE", "RESIDENT", "PHONE", "BY", "TEXT"),
         (
-            (e.id, desk.when(e.wall), e.kind, e.gate, e.resident, e.phone, e.actor, e.text)
+            (e.id, desk.when(e.wall), _kind(e), e.gate, e.resident, e.phone, e.actor, e.text)
             for e in entries
         ),
     )
@@ -177,10 +181,22 @@ def restore(file: Path, despite_tampering: bool, config_file: Path) -> None:
     click.echo("Permissions, passwords, keys and templates are as they were then: check them.")
     if done.kept:
         click.echo(f"The database it replaced is {done.kept}; delete that once all is well.")
-    if not done.compared:
-        click.echo("Repeat any revocation, erasure or report of theft made since the backup.")
+    if done.unread:
+        click.echo(
+            f"Nothing was carried over from the database in place: {done.unread}.\n"
+            "Before you start the daemon, repeat any revocation, erasure, report of theft, "
+            "lockdown, or change of accounts and PINs made since the backup."
+        )
     if done.returned:
-        click.echo(f"Erased since the backup, and now back but revoked: {', '.join(done.returned)}")
+        click.echo(
+            "Not in the database that was replaced, so back but revoked: "
+            f"{', '.join(done.returned)}. Erase any who were erased since the backup."
+        )
+    if done.returned_phones:
+        click.echo(
+            "Phones since removed or given new credentials, so back but revoked: "
+            f"{', '.join(done.returned_phones)}."
+        )
     with Store(config.store) as store:
         Desk(config, store, actor()).sync_logins()
 

@@ -120,9 +120,11 @@ def _print_residents(desk: Desk, people: list[ResidentInfo], scorer: Scorer) -> 
         who = person.name, person.full_name, ",".join(p.gate for p in person.permissions)
         enrol = "must enrol again" if person.templates else "not enrolled"
         ends = [permission.expires or math.inf for permission in person.permissions]
+        starts = [permission.starts or 0 for permission in person.permissions]
         theirs = {
             "revoked": person.revoked,
             "expired" if ends else "no gate": max(ends, default=0) <= time.time(),
+            "not started": min(starts, default=0) > time.time(),
             enrol: person.must_enrol(scorer),
         }
         if not person.phones:
@@ -132,7 +134,7 @@ def _print_residents(desk: Desk, people: list[ResidentInfo], scorer: Scorer) -> 
                 "phone revoked": phone.revoked,
                 "stolen": phone.stolen,
                 "suspended": phone.failures >= desk.config.recognition.failures_allowed,
-                "no beacon": not phone.beacons,
+                "damaged" if phone.damaged else "no beacon": not phone.beacons,
             }
             heard = desk.when(phone.beacon_heard), desk.when(phone.motion_heard)
             rows.append((*who, phone.name, *heard, _state(theirs | its)))

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 from building import ADMIN, move_in, walk_of
 
-from gaitgate.edges.admin import phones, privacy, residents
+from gaitgate.edges.admin import invitations, phones, privacy, residents
 from gaitgate.edges.admin.backup import back_up, restore
 from gaitgate.edges.store.store import Store, create_store
 from gaitgate.errors import GaitgateError
@@ -34,7 +34,7 @@ def test_a_restore_waits_for_the_daemon_and_lifts_no_ban(store, config, backup):
     store.close()
 
     done = restore(config.store, ADMIN, backup)
-    assert done.compared and done.returned == ["leaver"]
+    assert not done.unread and done.returned == ["leaver"]
     with Store(config.store) as restored:
         people = restored.changes(0).residents
         assert restored.audit.verify().faults == []
@@ -48,6 +48,36 @@ def test_a_restore_waits_for_the_daemon_and_lifts_no_ban(store, config, backup):
         assert residents.show_resident(kept, "newcomer")
 
 
+def test_a_name_that_has_passed_on_lifts_no_ban(store, config, backup):
+    privacy.erase_resident(store, ADMIN, "leaver")
+    residents.add_resident(store, ADMIN, "leaver")
+    invitations.accept(store, invitations.invite(store, ADMIN, "leaver").token, "739184", True)
+    phones.remove_phone(store, ADMIN, "robbed-phone")
+    phones.add_phone(store, ADMIN, "robbed", "robbed-phone")
+    store.close()
+    done = restore(config.store, ADMIN, backup)
+    assert (done.returned, done.returned_phones) == (["leaver"], ["robbed-phone"])
+    with Store(config.store) as restored:
+        assert sorted(restored.logins()[1]) == ["evicted-phone", "owner-phone"]
+        assert not restored.db.rows("SELECT * FROM pairings")  # the new tenant's
+
+
+def test_a_damaged_phone_is_shown_and_a_restore_mends_it_without_lifting_a_ban(
+    store, config, backup
+):
+    phones.set_stolen(store, ADMIN, "robbed-phone", True)
+    residents.set_lockdown(store, ADMIN, True)
+    store.db.run("UPDATE phones SET secret = zeroblob(60) WHERE name = 'owner-phone'")
+    listed = residents.list_residents(store)
+    assert [person.name for person in listed if person.phones[0].damaged] == ["owner"]
+    store.close()
+    assert not restore(config.store, ADMIN, backup).unread
+    with Store(config.store) as restored:
+        assert residents.locked_down(restored)
+        assert phones.load_phone(restored, "robbed-phone").stolen
+        assert not phones.load_phone(restored, "owner-phone").revoked
+
+
 @pytest.mark.parametrize("fate", ["corrupt", "missing", "made afresh"])
 def test_a_restore_replaces_a_lost_database(store, config, backup, fate):
     store.close()
@@ -56,7 +86,8 @@ def test_a_restore_replaces_a_lost_database(store, config, backup, fate):
         config.store.path.write_bytes(b"junk" * 2000)
     elif fate == "made afresh":
         create_store(config.store)
-    assert not restore(config.store, ADMIN, backup).compared
+    cause = {"corrupt": "damaged", "missing": "No such file", "made afresh": "not the one"}[fate]
+    assert cause in restore(config.store, ADMIN, backup).unread
     with Store(config.store) as restored:
         [owner] = restored.load("name = 'owner'")
     assert owner.templates == (walk_of("owner"),) and not owner.revoked

@@ -17,15 +17,18 @@ from gaitgate.edges.store.store import Store
 from gaitgate.errors import GaitgateError
 
 _JOURNALS = ("-wal", "-shm")
+# A name passes to the next tenant or handset. A date of adding and a salted password do not.
+_RESIDENTS = "SELECT name, added, revoked FROM residents"
+_PHONES = "SELECT name, resident, password_hash, revoked, stolen FROM phones"
 
 
 @dataclass(frozen=True, slots=True)
 class Restoration:
     kept: Path | None  # the database that was replaced
-    compared: (
-        bool  # false if that one was unreadable or unrelated, so that nothing was carried over
-    )
-    returned: list[str]  # in the backup and erased since; they come back revoked
+    unread: str | None  # why nothing could be carried over from that one
+    # Those in the backup that it lacked, or had replaced under the same name. All are revoked.
+    returned: list[str]
+    returned_phones: list[str]
 
 
 def back_up(store: Store, actor: str, target: Path) -> None:
@@ -47,21 +50,25 @@ def restore(
         folder_lock(live, alone=True),
         TemporaryDirectory(prefix=".restore-", dir=live.parent) as folder,
     ):
-        draft = Path(folder, "backup")
-        with _open_copy(settings, backup, draft) as store:
+        draft, old_copy = Path(folder, "backup"), Path(folder, "live")
+        try:
+            store = _open_copy(settings, backup, draft)
+        except StoreError as error:
+            raise _refused(backup, _cause(error, draft)) from None
+        with store:
             _check(store, backup, despite_tampering)
             try:
-                with _open_copy(settings, live, Path(folder, "live")) as old, store.db.writing():
-                    returned, compared = _carry_bans(old, store, actor), True
-            except GaitgateError, FileNotFoundError, sqlite3.Error:
-                returned, compared = [], False
+                with _open_copy(settings, live, old_copy) as old, store.db.writing():
+                    unread, returned = None, _carry_bans(old, store, actor)
+            except (GaitgateError, FileNotFoundError, sqlite3.Error) as error:
+                unread, returned = _cause(error, old_copy), ([], [])
             audit(store, actor, "restored a backup")
         flush(draft)
         kept = _set_aside(live)
         draft.replace(live)
         hand_over(live)
         flush(live.parent)
-    return Restoration(kept, compared, returned)
+    return Restoration(kept, unread, *returned)
 
 
 def _open_copy(settings: StoreSettings, source: Path, copy: Path) -> Store:
@@ -70,12 +77,12 @@ def _open_copy(settings: StoreSettings, source: Path, copy: Path) -> Store:
     shutil.copyfile(source, copy)
     if (journal := Path(f"{source}-wal")).exists():
         shutil.copyfile(journal, f"{copy}-wal")
-    try:
-        return Store(settings.model_copy(update={"path": copy}))
-    except StoreError as error:
-        raise _refused(
-            source, str(error).replace(f"{copy}: ", "").replace(str(copy), "it")
-        ) from None
+    return Store(settings.model_copy(update={"path": copy}))
+
+
+def _cause(error: Exception, copy: Path) -> str:
+    """Without the name of the copy, or advice that is meant for a database in use."""
+    return str(error).replace(f"{copy}: ", "").replace(str(copy), "it").split(";")[0]
 
 
 def _check(store: Store, backup: Path, despite_tampering: bool) -> None:
@@ -87,45 +94,52 @@ def _check(store: Store, backup: Path, despite_tampering: bool) -> None:
         store.load("true")
         store.seen_walks()
     except GaitgateError as error:
-        faults = [str(error).replace(f"{store.settings.path}: ", "")]
+        faults = [_cause(error, store.settings.path)]
     if faults:
         raise _refused(backup, faults[0])
 
 
 def _refused(backup: Path, why: str) -> GaitgateError:
-    return GaitgateError(f"{backup} cannot be restored: {why.split(';')[0]}. Nothing was changed.")
+    return GaitgateError(f"{backup} cannot be restored: {why}. Nothing was changed.")
 
 
-def _carry_bans(old: Store, new: Store, actor: str) -> list[str]:
-    now = old.load("true", templates=False)
-    residents = {resident.name: resident for resident in now}
-    phones = {phone.name: phone for resident in now for phone in resident.phones}
-    returned = []
+def _carry_bans(old: Store, new: Store, actor: str) -> tuple[list[str], list[str]]:
+    """Returns the residents and the phones that `old` lacks.
+
+    It reads plain columns only, so that a secret that does not decrypt lifts no ban.
+    """
     # A database that `gaitgate init` has only just made knows nothing of these people.
     if len({store.db.value("SELECT identity FROM building") for store in (old, new)}) > 1:
-        raise GaitgateError("the database in place is not the one that was backed up")
-    for resident in new.load("true", templates=False):
-        current = residents.get(resident.name)
-        if current is None:
-            returned.append(resident.name)
-        if (current is None or current.revoked) and not resident.revoked:
-            set_resident_revoked(new, actor, resident.name, True)
-        for phone in resident.phones if current else ():
-            same = phones.get(phone.name)
-            if (same is None or same.revoked) and not phone.revoked:
-                set_phone_revoked(new, actor, phone.name, True)
-            if same and same.stolen and not phone.stolen:
-                set_stolen(new, actor, phone.name, True)
+        raise GaitgateError("it is not the one that was backed up")
+    returned, returned_phones = [], []
+    residents = {(name, added): revoked for name, added, revoked in old.db.rows(_RESIDENTS)}
+    for name, added, revoked in new.db.rows(_RESIDENTS):
+        if (name, added) not in residents:
+            returned.append(name)
+        if residents.get((name, added), True) and not revoked:
+            set_resident_revoked(new, actor, name, True)
+    gone = set(returned)
+    phones = {password: bans for _, _, password, *bans in old.db.rows(_PHONES)}
+    for name, owner, password, revoked, stolen in new.db.rows(_PHONES):
+        if owner in gone:  # revoked with them, so that one command lets them in again
+            continue
+        if password not in phones:
+            returned_phones.append(name)
+        now_revoked, now_stolen = phones.get(password, (True, False))
+        if now_revoked and not revoked:
+            set_phone_revoked(new, actor, name, True)
+        if now_stolen and not stolen:
+            set_stolen(new, actor, name, True)
     if old.db.value("SELECT lockdown FROM building"):
         set_lockdown(new, actor, True)
     _carry_sign_ins(old, new)
-    return returned
+    return returned, returned_phones
 
 
 def _carry_sign_ins(old: Store, new: Store) -> None:
     """A removed account, a used invitation or an earlier PIN must not come back."""
-    owners = "SELECT name, resident FROM phones"
-    phones = {name for name, _ in set(old.db.rows(owners)) & set(new.db.rows(owners))}
+    owners = "SELECT p.name, r.name, added FROM phones p JOIN residents r ON r.name = resident"
+    phones = {name for name, *_ in set(old.db.rows(owners)) & set(new.db.rows(owners))}
     for table in ("accounts", "invitations", "pairings", "passkeys"):  # sessions go with accounts
         new.db.run(f"DELETE FROM {table}")
         phone = "NULL" if table == "accounts" else "phone"

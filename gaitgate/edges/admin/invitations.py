@@ -32,10 +32,14 @@ def invite(store: Store, actor: str, resident: str, phone: str = "") -> Invitati
     """For the phone named, or else their first usable one. One that is missing is added."""
     with store.db.writing():
         person = show_resident(store, resident)
-        barred = {known.name: known.revoked or known.stolen for known in person.phones}
+        barred = {
+            known.name: known.revoked or known.stolen or known.damaged for known in person.phones
+        }
         phone = phone or next((name for name in barred if not barred[name]), "")
         if person.revoked or barred.get(phone):
-            raise GaitgateError("a revoked resident, or a revoked or stolen phone, is not invited")
+            raise GaitgateError(
+                "a revoked resident, or a revoked, stolen or damaged phone, is not invited"
+            )
         if phone not in barred:
             phone = phone or _free_name(store, resident)
             add_phone(store, actor, resident, phone, [ibeacon(uuid4(), 1, 1)], signs=False)

@@ -116,8 +116,11 @@ def _set(store: Store, actor: str, name: str, text: str, column: str, value: obj
 
 
 def load_phone(store: Store, name: str) -> Phone:
-    [owner] = store.load("name = ?", owner_of(store, name), templates=False)
-    return next(phone for phone in owner.phones if phone.name == name)
+    [owner] = store.load("name = ?", owner_of(store, name), templates=False, damaged=[])
+    for phone in owner.phones:
+        if phone.name == name:
+            return phone
+    raise GaitgateError(f"the phone {name} is damaged; remove it and add it again")
 
 
 def _new_key(signs: bool) -> bytes | None:

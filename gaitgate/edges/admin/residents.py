@@ -24,6 +24,7 @@ class PhoneInfo:
     failures: int
     beacon_heard: float | None
     motion_heard: float | None
+    damaged: bool  # its beacons and key do not decrypt, so it is ignored
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,37 +102,38 @@ def find_residents(store: Store, words: str) -> list[str]:
 
 
 def _describe(store: Store, where: str, *name: str) -> list[ResidentInfo]:
-    residents = {r.name: r for r in store.load(where, *name, templates=False)}
+    residents = {r.name: r for r in store.load(where, *name, templates=False, damaged=[])}
     templates = defaultdict(list)
     for template in list_templates(store, *name):
         templates[template.resident].append(template)
-    heard = {
-        phone: (beacon, motion)
-        for phone, beacon, motion in store.db.rows(
-            "SELECT name, beacon_heard, motion_heard FROM phones "
-            f"WHERE resident IN (SELECT name FROM residents WHERE {where})",
-            *name,
+    readable = {phone.name: phone for r in residents.values() for phone in r.phones}
+    phones = defaultdict(list)
+    for owner, phone_name, offset, revoked, stolen, failures, beacon, motion in store.db.rows(
+        "SELECT resident, name, rssi_offset, revoked, stolen, failures, beacon_heard, motion_heard "
+        f"FROM phones WHERE resident IN (SELECT name FROM residents WHERE {where}) ORDER BY rowid",
+        *name,
+    ):
+        phone = readable.get(phone_name)
+        phones[owner].append(
+            PhoneInfo(
+                phone_name,
+                [describe_beacon(beacon) for beacon in phone.beacons] if phone else [],
+                bool(phone and phone.key is not None),
+                offset,
+                bool(revoked),
+                bool(stolen),
+                failures,
+                beacon,
+                motion,
+                damaged=phone is None,
+            )
         )
-    }
     described = []
     for who, full_name, added, consented in store.db.rows(
         f"SELECT name, full_name, added, consented FROM residents WHERE {where} ORDER BY name",
         *name,
     ):
         resident = residents[who]
-        phones = [
-            PhoneInfo(
-                phone.name,
-                [describe_beacon(beacon) for beacon in phone.beacons],
-                phone.key is not None,
-                phone.rssi_offset,
-                phone.revoked,
-                phone.stolen,
-                phone.failures,
-                *heard[phone.name],
-            )
-            for phone in resident.phones
-        ]
         described.append(
             ResidentInfo(
                 who,
@@ -139,7 +141,7 @@ def _describe(store: Store, where: str, *name: str) -> list[ResidentInfo]:
                 added,
                 consented,
                 resident.revoked,
-                phones,
+                phones[who],
                 resident.permissions,
                 templates[who],
             )
