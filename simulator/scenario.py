@@ -122,6 +122,7 @@ class Scenario(Settings):
         gates = [walk.toward for walk in self.walks] + [event.gate for event in self.lock_events]
         gates += [*self.cameras_lost, *(figure.toward for figure in self.in_view)]
         gates += [*self.locks_end, *(g for r in self.residents.values() for g in r.gates or ())]
+        gates += [gate for resident in self.residents.values() for gate in resident.hours]
         receivers = [side for gate in self.gates.values() for side in (gate.outside, gate.inside)]
         receivers += [s.receiver for s in self.signals] + [e.receiver for e in self.receiver_events]
         for section, used in (("residents", phones), ("gates", gates), ("receivers", receivers)):

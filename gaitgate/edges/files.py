@@ -118,6 +118,8 @@ def explain(problem: ErrorDetails) -> str:
             advice = f"unknown key; did you mean '{similar[0]}'?"
     elif problem["type"] == "missing":
         advice = "this key is required; add it"
+    elif problem["type"] == "string_type" and isinstance(problem["input"], int | float):
+        advice = "put this in quotes: YAML reads it as a number, or as yes or no"
     elif problem["type"] == "model_type":
         advice = "expected lines of `key: value` here"
     elif problem.get("ctx", {}).get("pattern") == NAME_PATTERN:

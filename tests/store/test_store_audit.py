@@ -1,12 +1,13 @@
 import csv
 import io
 import time
+from dataclasses import replace
 
 import pytest
 from building import ADMIN, decision, intruder, move_in, on_disk, walk_of
 from msgspec import to_builtins
 
-from gaitgate.core.actions import Outcome, UnlockConfirmed
+from gaitgate.core.actions import AlertKind, Outcome, UnlockConfirmed
 from gaitgate.core.events import Moment
 from gaitgate.edges.admin import log, phones, privacy, residents
 from gaitgate.edges.admin.log import Query
@@ -103,6 +104,27 @@ def test_erasure_leaves_nothing_in_the_file_or_its_journal(store, config, owner)
     assert len(log.search(store, Query("owner", kind=Kind.UNLOCKED), 1000)) == 200
     note = log.list_alerts(store, only_open=False)[1].acknowledgement
     assert note.text == "it was [erased] ([erased]) with [erased]"
+
+
+def test_erasure_blanks_the_locks_answer_to_their_unlocks_alone(store, config, owner):
+    move_in(store, config, "leaver")
+    for name in ("owner", "leaver"):
+        unlock = store.record_decision(decision(name, id=f"for-{name}"), None)
+        store.record_confirmation(UnlockConfirmed(unlock.at, "front", unlock.id, 0.1))
+    privacy.erase_resident(store, ADMIN, "leaver")
+    left = log.search(store, Query(kind=Kind.CONFIRMED))
+    assert [entry.detail["decision"] for entry in left] == ["for-owner"]
+    assert store.audit.verify().faults == []
+
+
+def test_an_alert_is_found_by_its_kind(store, owner):
+    alert = store.record_alert(intruder("owner"))
+    store.record_alert(replace(intruder("owner"), kind=AlertKind.REPLAY))
+    log.acknowledge(store, ADMIN, alert, "no intruder after all")
+    found = log.search(store, Query(text="Intruder"))
+    assert [entry.id for entry in found] == [alert + 2, alert]
+    with pytest.raises(GaitgateError, match="unknown filter 'kinds'"):
+        log.parse_query({"kinds": "alert"}, None)
 
 
 def test_an_erasure_that_a_reader_holds_up_says_so_and_is_finished_later(config, keyless):

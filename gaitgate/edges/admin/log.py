@@ -11,7 +11,7 @@ from typing import Any, TextIO
 
 import msgspec
 
-from gaitgate.core.actions import Outcome
+from gaitgate.core.actions import AlertKind, Outcome
 from gaitgate.edges.admin.common import NotFound, audit, one_line
 from gaitgate.edges.admin.times import local_time, parse_time
 from gaitgate.edges.store.audit import Kind, Row
@@ -57,7 +57,10 @@ class AlertInfo:
 
 def parse_query(typed: Mapping[str, str], zone: tzinfo | None) -> Query:
     """From what a person typed under the names of Query's fields."""
-    resident, gate, kind, since, until, text = (typed.get(f.name, "") for f in fields(Query))
+    filters = [field.name for field in fields(Query)]
+    if unknown := typed.keys() - {*filters, "limit", "before"}:
+        raise GaitgateError(f"unknown filter {min(unknown)[:60]!r}; use {', '.join(filters)}")
+    resident, gate, kind, since, until, text = (typed.get(name, "") for name in filters)
     if kind and kind not in list(Kind):
         raise GaitgateError(f"the kind is one of {', '.join(Kind)}")
     return Query(
@@ -131,9 +134,16 @@ def _page(store: Store, query: Query, first: int, last: int, limit: int) -> list
     if len(words) > MAX_WORDS:
         raise GaitgateError(f"search for at most {MAX_WORDS} words")
     terms = [f"{c} : {_quoted(one_line(value, c))}" for c, value in exact.items() if value]
-    terms += map(_quoted, words)
     tests: dict[str, object] = {f"audit.{column} = ?": value for column, value in exact.items()}
     tests |= {"+wall >= ?": query.since, "+wall < ?": query.until}
+    for word in words:
+        if word.lower() in AlertKind:  # which is not among an alert's indexed words
+            terms.append(f"({_quoted(word)} OR kind : alert)")
+            of_kind = f'audit.detail LIKE \'%"alert":"{AlertKind(word.lower())}"%\''
+            ids = "audit.id IN (SELECT rowid FROM audit_words(?))"
+            tests[f"({of_kind} OR {ids})"] = _quoted(word)
+        else:
+            terms.append(_quoted(word))
     source, key = "audit", "id"
     if terms:
         source, key = "audit_words CROSS JOIN audit ON id = audit_words.rowid", "audit_words.rowid"

@@ -37,6 +37,12 @@ def erase_resident(store: Store, actor: str, name: str) -> None:
         full_name = store.db.value("SELECT full_name FROM residents WHERE name = ?", name)
         phones = store.db.rows("SELECT name FROM phones WHERE resident = ?", name)
         names = {name, full_name, *(phone for (phone,) in phones), *(row.phone for row in theirs)}
+        # The lock's answers name nobody, but would give each blank's gate and second away.
+        theirs += store.audit.rows(
+            "kind = 'confirmed' AND detail IN (SELECT json_object('decision', json_extract(detail, "
+            "'$.decision')) FROM audit WHERE resident = ? AND json_valid(detail))",
+            name,
+        )
         changes = [(row, _blank(row)) for row in theirs]
         for row in store.audit.rows(
             "id IN (SELECT rowid FROM audit_words('kind : (alert OR acknowledged)')) "

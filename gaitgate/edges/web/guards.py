@@ -38,6 +38,13 @@ async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
     except GaitgateError as error:
         status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
         return reply({"error": str(error)}, status)
+    except web.HTTPClientError as error:
+        if not request.path.startswith("/api/"):
+            raise
+        response = reply({"error": error.reason.lower()}, error.status)
+        if hdrs.ALLOW in error.headers:
+            response.headers[hdrs.ALLOW] = error.headers[hdrs.ALLOW]
+        return response
     except ConnectionError:
         return web.Response(status=400)  # the client has gone
 

@@ -65,7 +65,11 @@ async def check_invitation(request: web.Request) -> web.Response:
     holder = await site.run(invitations.invited, (await read(request, Token)).token)
     person = await site.run(residents.show_resident, holder.resident)
     return reply(
-        {"name": person.full_name or person.name, "log_days": site.config.store.audit_days}
+        {
+            "name": person.full_name or person.name,
+            "consented": person.consented is not None,
+            "log_days": site.config.store.audit_days,
+        }
     )
 
 

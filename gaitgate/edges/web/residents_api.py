@@ -17,6 +17,7 @@ from gaitgate.edges.admin import (
     spreadsheet,
     templates,
 )
+from gaitgate.edges.admin.common import owner_of
 from gaitgate.edges.admin.times import describe_hours
 from gaitgate.edges.store.store import DAY_S, Store
 from gaitgate.edges.web.context import Body, Site, number, read, read_bytes
@@ -180,6 +181,7 @@ async def change_phone(call: Call) -> None:
 
     def change(store: Store, actor: str) -> None:
         with store.db.writing():
+            owner_of(store, name)  # an unknown phone is an error, even with nothing to change
             if wanted.stolen is not None:
                 phones.set_stolen(store, actor, name, wanted.stolen)
             if wanted.revoked is not None:

@@ -11,6 +11,7 @@ const PAGE = 50;
 
 function entryRow(entry) {
   const [tone, kind] = kindOf(entry);
+  const text = entry.kind === "acknowledged" ? entry.text : capital(entry.text); // someone's note
   return h(
     "tr",
     h("td", h("time.soft", when(entry.wall))),
@@ -19,7 +20,7 @@ function entryRow(entry) {
     h("td", residentLink(entry.resident)),
     h(
       "td.wide",
-      h("div.line", h("span.grow", capital(entry.text)), plot(entry.detail.trace, tone)),
+      h("div.line", h("span.grow", text), plot(entry.detail.trace, tone)),
     ),
     h("td.soft", { "data-label": "by" }, entry.actor),
   );

@@ -21,6 +21,7 @@ export function residentPills({ revoked, enrolment, permissions }) {
 export const phonePills = (phone) => [
   phone.stolen && pill("bad", "Phone stolen"),
   phone.revoked && pill("bad", "Phone revoked"),
+  phone.damaged && pill("bad", "Damaged: remove it"),
   phone.suspended && pill("warn", "Suspended"),
   phone.pairing.pin_locked_until > now() && pill("warn", "PIN locked"),
   phone.pairing.invited_until > now() && pill("plain", "Invited"),

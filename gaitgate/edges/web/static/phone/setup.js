@@ -48,13 +48,12 @@ function offerPasskey(authorise) {
 export async function setUp(token) {
   const invited = await api("POST", "/invitation/check", { token });
   setStep(1);
-  const consent = await askConsent(
-    `Welcome, ${invited.name}`,
-    invited.log_days,
-    "No thanks, I will use a PIN",
-  );
+  // Whoever has agreed before is not asked again, since a "no" here would not erase their walks.
+  const consent =
+    invited.consented ||
+    (await askConsent(`Welcome, ${invited.name}`, invited.log_days, "No thanks, I will use a PIN"));
   setStep(2);
-  const pin = await choosePin(token, consent);
+  const pin = await choosePin(token, consent && !invited.consented);
   // It spares typing in the steps below, but not for a phone that is put away half way through.
   // By the calendar, since timers stand still while a phone sleeps.
   const chosen = Date.now();
