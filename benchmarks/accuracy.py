@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -136,6 +137,23 @@ def second_day(scorer: Scorer, people: People) -> Shares:
                     )
 
 
+def pooled(scorer: Scorer, people: People) -> Shares:
+    """Whole sessions, in one template or in one each. The later half of the sessions are tried."""
+    usable = min(map(len, people.values())) // 2
+    tried = {name: pieces(sessions[usable:], 30, 24) for name, sessions in people.items()}
+    analyses = [(name, analyse(scorer, walk)) for name in tried for walk in tried[name]]
+    for name, sessions in people.items():
+        for count in (n for n in (1, 2, 3, 5, 8) if n <= usable):
+            for label, templates in (
+                ("one template", [enrol(scorer, chain(*sessions[:count]))]),
+                ("one each", [enrol(scorer, session) for session in sessions[:count]]),
+            ):
+                for walker, analysis in analyses:
+                    who = "owner" if name == walker else "thief"
+                    got_in = any(map(admitted, judge(scorer, templates, analysis)))
+                    yield f"{who} in by 30 s, {count} sessions, {label}", got_in
+
+
 def halves(scorer: Scorer, people: People) -> Shares:
     firsts = [sessions[0][0] for sessions in without_gyroscope(people).values()]
     walks = [scorer.embed(find_strides(stack(cut(walk)))[1]) for walk in firsts]
@@ -221,6 +239,7 @@ STUDIES = {
     "thieves": thieves,
     "handover": handover,
     "second-day": second_day,
+    "pooled": pooled,
     "halves": halves,
     "replays": replays,
 }

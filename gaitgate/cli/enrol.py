@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import click
 
 from gaitgate.cli.admin import Desk, at_desk
-from gaitgate.cli.options import EXISTING_FILE
 from gaitgate.errors import GaitgateError
 
 if TYPE_CHECKING:
@@ -25,7 +24,7 @@ LONGEST_S = 600
 
 @click.command()
 @click.argument("resident")
-@click.argument("recordings", nargs=-1, type=EXISTING_FILE)
+@click.argument("recordings", nargs=-1, type=click.Path(exists=True, path_type=Path))
 @click.option("--live", "phone", metavar="PHONE", help="Enrol from this phone's stream instead.")
 @click.option("--consent", is_flag=True, help="The resident has agreed; do not ask.")
 @click.option("--label", default="", help='What sets this walk apart, such as "boots".')
@@ -44,7 +43,6 @@ def enrol(
     import asyncio
 
     from gaitgate.edges.admin import common, phones, residents, templates
-    from gaitgate.edges.recordings import read_walk
     from gaitgate.recognition.enrolment import Enrolment
     from gaitgate.recognition.scorers import load_scorer
 
@@ -61,9 +59,7 @@ def enrol(
         if not (consent or click.confirm(CONSENT.format(name=resident))):
             raise GaitgateError("nobody is enrolled without their consent")
         residents.record_consent(store, actor, resident)
-    for path in dict.fromkeys(path.resolve() for path in recordings):
-        enrolment.add_recording(read_walk(path))
-        click.echo(f"{path.name}: {enrolment.progress().seconds:.0f} s of walking so far")
+    _add_recordings(enrolment, recordings)
     if source:
         asyncio.run(_follow(config, source, enrolment))
     progress = enrolment.progress()
@@ -73,11 +69,34 @@ def enrol(
             "--short enrols it anyway, and the gate will then refuse its owner more often"
         )
     template = enrolment.template()
+    before = templates.list_templates(store, resident)
     number = templates.add_template(store, actor, resident, template, label=label)
     click.echo(f"Enrolled {resident}: template {number}, from {progress.seconds:.0f} s of walking.")
+    after = templates.list_templates(store, resident)
+    for old in (old for old in before if old not in after):
+        click.echo(f"To make room, template {old.id} ({old.label or 'no label'}) was removed.")
     notices = enrolment.warning(template), templates.unused_notice(store, resident, scorer)
     for notice in filter(None, notices):
         click.echo(notice)
+
+
+def _add_recordings(enrolment: Enrolment, paths: tuple[Path, ...]) -> None:
+    from gaitgate.edges.recordings import read_walk
+
+    added: dict[int, Path] = {}
+    for path in paths:
+        walk = read_walk(path)
+        if original := added.get(samples := hash(walk.acc.tobytes())):
+            click.echo(f"{path.name}: left out, since it repeats {original.name}")
+            continue
+        added[samples] = path
+        enrolment.add_recording(walk)
+        click.echo(f"{path.name}: {enrolment.progress().seconds:.0f} s of walking so far")
+    if unlike := [str(list(added.values())[number]) for number in enrolment.unlike_recordings()]:
+        raise GaitgateError(
+            f"{' and '.join(unlike)} seem to be of different people. "
+            "If they are one person's, in other trousers or on stairs, enrol each by itself"
+        )
 
 
 async def _follow(config: Config, phone: Phone, enrolment: Enrolment) -> None:

@@ -3,6 +3,8 @@
 import math
 from collections import deque
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from statistics import fmean
 
 import numpy as np
@@ -11,6 +13,7 @@ from gaitgate.errors import GaitgateError
 from gaitgate.recognition.evidence import Template
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers.base import Scorer
+from gaitgate.recognition.scorers.pooling import unlike_pair
 from gaitgate.recognition.scorers.stairs import MOSTLY_STAIRS
 from gaitgate.recognition.walking import LEAST_SWING
 from gaitgate.recognition.walks import OVERLAP, examine
@@ -47,7 +50,8 @@ class Enrolment:
         self._scorer = scorer
         self._windower = Windower(gyroscope=True)
         self._stream = self._windower.open()
-        self._walking: deque[Floats] = deque(maxlen=MOST_WINDOWS)
+        self._recordings = 0
+        self._walking: deque[tuple[int, Floats]] = deque(maxlen=MOST_WINDOWS)  # by recording
         self._seen = 0
         self._sparse = 0
         self._swings: deque[float] = deque(maxlen=MOST_WINDOWS)
@@ -61,13 +65,14 @@ class Enrolment:
     def add_recording(self, samples: Samples) -> None:
         """A recording with a clock of its own."""
         self._learn(cut(samples))
+        self._recordings += 1
 
     def _learn(self, ticks: Ticks) -> None:
         self._seen += len(ticks)
         self._sparse += int(ticks.sparse.sum())
         for second in examine(self._scorer, ticks):
             if second.embedding is not None:
-                self._walking.append(second.embedding)
+                self._walking.append((self._recordings, second.embedding))
                 self._swings.append(second.swing)
 
     def progress(self) -> Progress:
@@ -97,6 +102,19 @@ class Enrolment:
         if not progress.usable:
             found = f"Found only {progress.seconds:.0f} s of walking"
             raise GaitgateError(f"{found}: {progress.advice}.")
-        widest = max(map(len, self._walking))  # only some recordings may have a gyroscope
-        rows = np.array([np.pad(row, (0, widest - len(row))) for row in self._walking])
-        return self._scorer.template(rows, progress.seconds)
+        return self._scorer.template(list(self._by_recording().values()), progress.seconds)
+
+    def unlike_recordings(self) -> list[int]:
+        """Two that seem to be of different people, who would both get in; or none."""
+        walks = self._by_recording()
+        plain = [walk[:, : self._scorer.width] for walk in walks.values()]
+        pair = unlike_pair(plain) if self._scorer.crowds else None
+        return [list(walks)[place] for place in pair or ()]
+
+    def _by_recording(self) -> dict[int, Floats]:
+        # Only some recordings may have a gyroscope.
+        widest = max((len(row) for _, row in self._walking), default=0)
+        return {
+            number: np.array([np.pad(row, (0, widest - len(row))) for _, row in rows])
+            for number, rows in groupby(self._walking, itemgetter(0))
+        }

@@ -137,7 +137,7 @@ class WalkFollower:
     def template(self) -> Template | None:
         if self._summary is None:
             return None
-        return self._scorer.template(self._summary[None], self.manner.seconds)
+        return self._scorer.template([self._summary[None]], self.manner.seconds)
 
     def follow(self, second: Second) -> Moment:
         passing, self.passes_next = self.passes_next, False

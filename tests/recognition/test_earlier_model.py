@@ -134,6 +134,11 @@ def test_a_model_file_of_ones_own_still_gives_the_scores_that_it_gave(tmp_path, 
     assert last.score == pytest.approx(release.scored_then, abs=0.02)
 
 
+def test_a_copy_of_the_default_model_still_serves_those_on_earlier_ones(tmp_path):
+    scorer = as_written_then(tmp_path, "embedding", asdict(SCORER.calibration))
+    assert scorer.usable([THIRD.stored]) == [THIRD.stored]
+
+
 def test_one_without_an_outline_accuses_by_its_score(tmp_path):
     scorer = as_written_then(tmp_path, SECOND.scorer, SECOND.calibration, *LATER_NOTES)
     evidence = judge(scorer, [SECOND.stored], analyse(scorer, walk("b-later")))

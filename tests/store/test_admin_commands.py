@@ -1,10 +1,12 @@
 import json
 import os
 import shlex
+import shutil
 
 import pytest
 from building import decision, intruder, irk_of
 from click.testing import CliRunner
+from support import WALKS
 
 from gaitgate.cli.main import main
 from gaitgate.core.actions import Outcome
@@ -113,3 +115,13 @@ def test_what_root_writes_belongs_to_the_service_user(run, tmp_path):
     made = [*tmp_path.glob("data/*"), *tmp_path.glob("mosquitto/*")]
     assert {path.stat().st_uid for path in made} == {4321}
     assert not any(path.stat().st_mode & 0o007 for path in made)
+
+
+def test_enrol_refuses_two_people_counts_a_copy_once_and_says_what_gave_way(run, tmp_path):
+    run("resident add flat-1")
+    enrol = f"enrol flat-1 --consent {WALKS}/a-first.csv"
+    assert "of different people" in run(f"{enrol} {WALKS}/b-first.csv", fails=True)
+    shutil.copy(WALKS / "a-first.csv", tmp_path / "copy.csv")
+    assert "repeats a-first.csv" in run(f"{enrol} copy.csv {WALKS}/a-later.csv --label boots")
+    said = [run(enrol) for _ in range(5)]
+    assert "room" not in said[-2] and "template 1 (boots) was removed" in said[-1]

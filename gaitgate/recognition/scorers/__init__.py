@@ -8,6 +8,7 @@ from gaitgate.recognition.scorers.base import Scorer
 
 __all__ = ["NAMES", "Scorer", "load_scorer"]
 
+DEFAULT = "embedding-25253635ec2f"
 # What the default was before, by the model that its templates name; the newest first.
 EARLIER = {
     "embedding-c7c5eef514ff": "views",
@@ -29,6 +30,6 @@ def load_scorer(name: str) -> Scorer:
     from gaitgate.recognition.scorers.network import NetworkScorer
 
     scorer = NetworkScorer.load(MODELS / f"{name}.onnx" if name in NAMES else Path(name))
-    if name == "embedding":
+    if scorer.model == DEFAULT:  # also a copy with thresholds of its own
         scorer.earlier = {model: cache(partial(load_scorer, of)) for model, of in EARLIER.items()}
     return scorer

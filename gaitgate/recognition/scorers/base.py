@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from gaitgate.recognition.evidence import Manner, Template
+from gaitgate.recognition.scorers import pooling
 from gaitgate.recognition.scorers.crowds import Crowds
 from gaitgate.recognition.scorers.stairs import MOSTLY_STAIRS, Stairs
 from gaitgate.recognition.walking import Strides
@@ -100,8 +101,12 @@ class Scorer(ABC):
         model = self.suited_to(templates).model
         return [template for template in templates if template.model == model]
 
-    def template(self, embeddings: Floats, seconds: float) -> Template:
-        return Template(self.model, self.profile(embeddings).astype("<f2").tobytes(), seconds)
+    def template(self, walks: list[Floats], seconds: float) -> Template:
+        """From the embeddings of one recording or several."""
+        profile = self.profile(np.concatenate(walks))
+        if self.crowds:  # then people in general lean no way, as `pooling` assumes
+            profile = profile * pooling.allowance([walk[:, : self.width] for walk in walks])
+        return Template(self.model, profile.astype("<f2").tobytes(), seconds)
 
     def read(self, templates: Iterable[Template]) -> Floats:
         """The profiles in those templates that this model made."""
