@@ -98,21 +98,30 @@ def evaluate(folder: Path, scorer: str, seconds: int, report: Path | None, as_js
         raise GaitgateError("The report's name must end in .html.")
     if report and not all(map(find_spec, ("jinja2", "matplotlib"))):
         raise GaitgateError("The report needs an extra: pip install '.[report]', or use --json.")
+    if report:
+        from gaitgate.evaluation.report import check_place, percent, write_report
+
+        check_place(report)
     study = run_study(folder, load_scorer(scorer), seconds)
     for note in study.left_out:
         click.echo(f"Left out: {note}", err=True)
+    for note in study.warnings:
+        click.echo(f"Warning: {note}", err=True)
+    if study.passed_over:
+        click.echo(f"Passed over {study.passed_over:,} probes that hold no walking.", err=True)
     figures = measure(study.trials) | study.figures()
     if report:
-        from gaitgate.evaluation.report import write_report
-
         write_report(report, f"Gait verification: {folder.resolve().name}", figures)
     if as_json:
         click.echo(json.dumps(figures))
         return
-    low, high = figures["eer_interval"]
+    low, high = map(percent, figures["eer_interval"])
+    eer, owners, thieves, ever = (
+        percent(figures[key]) for key in ("eer", "owner_in", "thief_in", "thief_ever_in")
+    )
     click.echo(
-        f"{figures['people']} people: EER {figures['eer']:.1%} (95% interval {low:.1%} to"
-        f" {high:.1%}), owners in {figures['owner_in']:.1%}, thieves in {figures['thief_in']:.1%}."
+        f"{figures['people']} people: EER {eer} (95% interval {low} to {high}), owners in {owners},"
+        f" thieves in {thieves} at a probe's last second and {ever} at any second."
         f"\nWrote {report}, and the same figures as JSON beside it."
     )
 

@@ -36,9 +36,10 @@ def measure(trials: Sequence[Trial]) -> dict[str, Any]:
     if not (own & scored).any() or not (~own & scored).any():
         raise GaitgateError("Error rates need scores of both owners and other people.")
     levels, ranks = np.unique(scores, return_inverse=True)
-    far, frr = error_curves(ranks, own, np.ones(len(own)))
+    lowest = int(not scored.all())  # no threshold is so low as to admit a trial without a score
+    far, frr = error_curves(ranks, own, np.ones(len(own)), lowest)
     eer, at = equal_error_rate(far, frr)
-    threshold = levels[np.clip(at, not scored.all(), len(levels) - 1)]
+    threshold = levels[min(lowest + at, len(levels) - 1)]
     # Without verdicts, decisions are taken at the threshold of equal error.
     accepted, accused = scores >= threshold, scored & (scores < threshold)
     if has_verdicts := all(t.verdict for t in trials):
@@ -58,7 +59,7 @@ def measure(trials: Sequence[Trial]) -> dict[str, Any]:
         "people": len(names),
         "unscored_trials": int((~scored).sum()),
         "eer": eer,
-        "eer_interval": _bootstrap(ranks, claimed, true, len(names)),
+        "eer_interval": _bootstrap(ranks, claimed, true, len(names), lowest),
         "eer_threshold": float(threshold),
         "frr_at_1_percent": float(frr[far <= 0.01].min()),
         "decided_by": "verdicts" if has_verdicts else "eer_threshold",
@@ -75,11 +76,13 @@ def measure(trials: Sequence[Trial]) -> dict[str, Any]:
     }
 
 
-def error_curves(ranks: Indices, own: Mask, weights: Doubles) -> tuple[Doubles, Doubles]:
-    """False accepts and false refusals, with the threshold at each score and then above all."""
+def error_curves(
+    ranks: Indices, own: Mask, weights: Doubles, lowest: int = 0
+) -> tuple[Doubles, Doubles]:
+    """False accepts and refusals, with the threshold at each rank from `lowest`, then above all."""
     owners = np.bincount(ranks + 1, weights * own).cumsum()
     others = np.bincount(ranks + 1, weights * ~own).cumsum()
-    return 1 - others / others[-1], owners / owners[-1]
+    return 1 - others[lowest:] / others[-1], owners[lowest:] / owners[-1]
 
 
 def equal_error_rate(far: Doubles, frr: Doubles) -> tuple[float, int]:
@@ -87,18 +90,23 @@ def equal_error_rate(far: Doubles, frr: Doubles) -> tuple[float, int]:
     return float(far[at] + frr[at]) / 2, at
 
 
-def _bootstrap(ranks: Indices, claimed: Indices, true: Indices, people: int) -> list[float]:
+def _bootstrap(
+    ranks: Indices, claimed: Indices, true: Indices, people: int, lowest: int
+) -> list[float]:
     """People are drawn, not trials: one person's trials succeed and fail together."""
+    if people < 3:  # every usable draw would be the same
+        return [0.0, 1.0]
     own = claimed == true
     rates: list[float] = []
     rng = np.random.default_rng(0)
     highest = int(ranks.max())
-    ranks = ranks * min(highest, 5000) // max(highest, 1)  # finer steps add only time
+    # Finer steps add only time. Rounding up keeps the unscored apart.
+    ranks = -(-ranks * min(highest, 5000) // max(highest, 1))
     while len(rates) < DRAWS:
         drawn = rng.multinomial(people, np.full(people, 1 / people)).astype(np.float64)
         weights = drawn[claimed] * np.where(own, 1, drawn[true])
         if weights @ own and weights @ ~own:
-            rates.append(equal_error_rate(*error_curves(ranks, own, weights))[0])
+            rates.append(equal_error_rate(*error_curves(ranks, own, weights, lowest))[0])
     return [float(rate) for rate in np.quantile(rates, [0.025, 0.975])]
 
 

@@ -13,6 +13,7 @@ Figures = dict[str, Any]
 
 OWNERS, OTHERS = "#0b6aa2", "#d1600a"
 _DET_TICKS = (0.1, 1, 5, 20, 50, 80)
+_DET_LIMITS = (0.0004, 0.9)
 
 
 def _deviates(shares: Any) -> list[float]:
@@ -21,15 +22,17 @@ def _deviates(shares: Any) -> list[float]:
 
 def _det(axes: Axes, figures: Figures) -> None:
     axes.plot(_deviates(figures["curve"]["far"]), _deviates(figures["curve"]["frr"]), color=OWNERS)
-    eer = _deviates([max(figures["eer"], 0.0005)])
-    axes.plot(eer, eer, "o", color="black", label="equal error")
-    if figures["decided_by"] == "verdicts" and figures["thief_in"] and figures["owner_in"] < 1:
-        point = _deviates([figures["thief_in"], 1 - figures["owner_in"]])
-        axes.plot(*point, "s", color=OTHERS, label="the gate's verdicts")
+    # These axes never reach 0% or 100%, so a marker beyond them sits on the edge.
+    eer = _deviates(np.clip([figures["eer"]], *_DET_LIMITS))
+    axes.plot(eer, eer, "o", color="black", label="equal error", clip_on=False)
+    if figures["decided_by"] == "verdicts":
+        point = _deviates(np.clip([figures["thief_in"], 1 - figures["owner_in"]], *_DET_LIMITS))
+        label = "the gate's verdicts" + " (no thief in)" * (not figures["thief_in"])
+        axes.plot(*point, "s", color=OTHERS, label=label, clip_on=False, zorder=3)
     ticks, labels = _deviates(np.array(_DET_TICKS) / 100), [f"{tick}%" for tick in _DET_TICKS]
     axes.set_xticks(ticks, labels)
     axes.set_yticks(ticks, labels)
-    limits = _deviates([0.0004, 0.9])
+    limits = _deviates(_DET_LIMITS)
     axes.set(xlim=limits, ylim=limits, xlabel="thieves let in", ylabel="owners refused")
     axes.legend()
 
@@ -68,10 +71,13 @@ def _by_person(axes: Axes, figures: Figures) -> None:
     axes.plot(*zip(*places, strict=True), "o", color=OWNERS, alpha=0.6, clip_on=False)
     worst = {max(range(len(people)), key=lambda n: places[n][axis]) for axis in (0, 1) if people}
     for n in worst:
-        axes.annotate(people[n]["person"][:16], places[n], (5, 3), textcoords="offset points")
-    axes.set(xlabel="thieves let in", ylabel="owner refused", xlim=(0, None), ylim=(0, None))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+        if any(places[n]):
+            axes.annotate(people[n]["person"][:16], places[n], (5, 3), textcoords="offset points")
+    right, top = 1.05 * np.max([(0.01, 0.01), *places], axis=0)
+    axes.set(xlabel="thieves let in", ylabel="owner refused", xlim=(0, right), ylim=(0, top))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
 
 
 def _f_ratio(axes: Axes, figures: Figures) -> None:

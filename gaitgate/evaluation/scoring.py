@@ -19,10 +19,14 @@ from gaitgate.recognition.windows import Floats
 
 
 def enrol(scorer: Scorer, walks: Iterable[Samples]) -> Template:
+    return enrolment_of(scorer, walks).template()
+
+
+def enrolment_of(scorer: Scorer, walks: Iterable[Samples]) -> Enrolment:
     enrolment = Enrolment(scorer)
     for walk in walks:
         enrolment.add_recording(walk)
-    return enrolment.template()
+    return enrolment
 
 
 def remembering(scorer: Scorer) -> Scorer:

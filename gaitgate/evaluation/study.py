@@ -1,7 +1,5 @@
 """Tries everyone in a folder of recordings against everyone, across sessions."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from gaitgate.edges.recordings import read_walk
 from gaitgate.errors import GaitgateError
+from gaitgate.evaluation.folders import LAYOUTS, read_folder
 from gaitgate.evaluation.metrics import Trial
-from gaitgate.evaluation.scoring import enrol
+from gaitgate.evaluation.scoring import enrolment_of
 from gaitgate.evaluation.views import f_ratio, principal_components, spectra
-from gaitgate.recognition.evidence import Template
+from gaitgate.recognition.evidence import THIEF_SHARE, Verdict
+from gaitgate.recognition.owner import Owner
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers import Scorer
 from gaitgate.recognition.scorers.network import unit
-from gaitgate.recognition.trials import Analysis, analyse, judge_last
+from gaitgate.recognition.trials import Analysis, analyse
 from gaitgate.recognition.windows import LONGEST_GAP, Floats
 
 ENROL_SECONDS = 60
@@ -31,6 +30,9 @@ class Study:
     seconds: int
     trials: list[Trial] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)  # of enrolments
+    passed_over: int = 0  # probes with no walking in them
+    thieves_ever_in: list[bool] = field(default_factory=list)  # for each of their trials
     spectra: dict[str, Floats] = field(default_factory=dict)
     summaries: list[tuple[str, Floats]] = field(default_factory=list)
     rates: list[float] = field(default_factory=list)  # of the probes, in Hz
@@ -45,6 +47,9 @@ class Study:
                 " each is tried against everyone enrolled, with the gate's default settings."
             ),
             "left_out": self.left_out,
+            "warnings": self.warnings,
+            "passed_over_probes": self.passed_over,
+            "thief_ever_in": float(np.mean(self.thieves_ever_in)),
             "f_ratio": f_ratio(list(self.spectra.values()), float(np.median(self.rates)) / 2),
             "pca": principal_components(self.summaries),
         }
@@ -52,75 +57,57 @@ class Study:
 
 def run_study(folder: Path, scorer: Scorer, seconds: int) -> Study:
     study = Study(scorer, seconds)
-    templates: dict[str, Template] = {}
+    owners: dict[str, Owner] = {}
     probes: list[tuple[str, Analysis]] = []
-    for person, files in find_sessions(folder).items():
-        sessions = [
-            walks for paths in files if (walks := read_session(paths, folder, study.left_out))
-        ]
+    for person, sessions in read_folder(folder, study.left_out):
         if len(sessions) == 1:
             study.left_out.append(f"{person} as an owner: one session, so only tried as a thief")
         elif sessions:
             try:
-                templates[person] = enrol(scorer, first_minute(sessions.pop(0)))
+                owners[person] = _enrol(study, person, sessions.pop(0))
             except GaitgateError as error:
                 study.left_out.append(f"{person} as an owner: {error}")
         cuts = [cut for walks in sessions for walk in walks for cut in unbroken_cuts(walk, seconds)]
-        if picks := np.linspace(0, len(cuts) - 1, min(len(cuts), MOST_PROBES)).round().tolist():
-            probes += [(person, analyse(scorer, cuts[int(n)])) for n in picks]
-            study.rates += [len(cuts[int(n)]) / seconds for n in picks]
-            study.spectra[person] = np.concatenate([spectra(cuts[int(n)]) for n in picks])
+        # A phone at rest is nobody's try at the gate. Any walking at all makes it one.
+        walked = [cut for cut in cuts if len(spectra(cut))]
+        study.passed_over += len(cuts) - len(walked)
+        picks = np.linspace(0, len(walked) - 1, min(len(walked), MOST_PROBES)).round()
+        if chosen := [walked[int(n)] for n in picks]:
+            probes += [(person, analyse(scorer, cut)) for cut in chosen]
+            study.rates += [len(cut) / seconds for cut in chosen]
+            study.spectra[person] = np.concatenate([spectra(cut) for cut in chosen])
         elif sessions:
-            study.left_out.append(f"{person} as a walker: no unbroken {seconds} s to try")
-    if len(study.spectra) < 2 or not templates.keys() & study.spectra.keys():
+            lacking = "walking" if cuts else f"unbroken {seconds} s"
+            study.left_out.append(f"{person} as a walker: no {lacking} to try")
+    if len(study.spectra) < 2 or not owners.keys() & study.spectra.keys():
         raise GaitgateError(
             f"{folder}: need walks of at least two people, one of them in two sessions, laid out"
-            " as PERSON/SESSION/FILE, PERSON/FILE or PERSON__SESSION__N.csv."
-            + "".join(f"\nLeft out: {note}" for note in study.left_out[:10])
+            f" as {LAYOUTS}." + "".join(f"\nLeft out: {note}" for note in study.left_out[:10])
         )
     for n, (person, analysis) in enumerate(probes):
         if (summary := analysis.moments[-1].summary) is not None:
             study.summaries.append((person, unit(summary[: scorer.width])))
-        for owner, template in templates.items():
-            evidence = judge_last(scorer, [template], analysis)
-            study.trials.append(Trial(owner, person, str(n), evidence.score, evidence.verdict))
+        for name, owner in owners.items():
+            evidence = [owner.judge("", moment, THIEF_SHARE) for moment in analysis.moments]
+            study.trials.append(
+                Trial(name, person, str(n), evidence[-1].score, evidence[-1].verdict)
+            )
+            if name != person:
+                study.thieves_ever_in.append(any(e.verdict is Verdict.LEGITIMATE for e in evidence))
     return study
 
 
-def find_sessions(folder: Path) -> dict[str, list[list[Path]]]:
-    """Each person's sessions, in order of name, as lists of recordings."""
-    named: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
-    for path in _listing(folder):
-        if found := re.fullmatch(r"(.+?)__(.+?)(__.*)?", path.stem):
-            named[found[1]][found[2]].append(path)
-    if named:
-        return {person: list(sessions.values()) for person, sessions in named.items()}
-    return {
-        person.name: [[s] if _is_recording(s) else _listing(s) for s in _listing(person)]
-        for person in _listing(folder)
-        if person.is_dir()
-    }
-
-
-def _listing(folder: Path) -> list[Path]:
-    """With numbers in names in their own order, so that day2 comes before day10."""
-    paths = [path for path in folder.iterdir() if not path.name.startswith((".", "__"))]
-    return sorted(paths, key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(20), p.name.lower()))
-
-
-def _is_recording(path: Path) -> bool:
-    """A file, or the unzipped export of Sensor Logger or phyphox."""
-    return not path.is_dir() or (path / "Metadata.csv").exists() or (path / "meta").is_dir()
-
-
-def read_session(paths: list[Path], folder: Path, left_out: list[str]) -> list[Samples]:
-    walks = []
-    for path in paths:
-        try:
-            walks.append(read_walk(path))
-        except GaitgateError as error:
-            left_out.append(str(error).replace(str(path), str(path.relative_to(folder)), 1))
-    return walks
+def _enrol(study: Study, person: str, walks: list[Samples]) -> Owner:
+    enrolment = enrolment_of(study.scorer, first_minute(walks))
+    template, progress = enrolment.template(), enrolment.progress()
+    if not progress.complete:
+        study.warnings.append(
+            f"{person}: Enrolled on only {int(progress.seconds)} s of walking, where the gate"
+            f" asks for {progress.wanted_seconds:.0f}."
+        )
+    if warning := enrolment.warning(template):
+        study.warnings.append(f"{person}: {warning}")
+    return Owner(study.scorer, [template])
 
 
 def first_minute(walks: list[Samples]) -> Iterator[Samples]:

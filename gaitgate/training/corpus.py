@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gaitgate.errors import GaitgateError
-from gaitgate.evaluation.study import find_sessions, read_session
+from gaitgate.evaluation.folders import LAYOUTS, read_folder
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.walking import Strides, find_strides
 from gaitgate.recognition.windows import Doubles, Indices, cut, stack
@@ -23,16 +23,14 @@ NEARBY = 3  # seconds either side, from which a stretch's windows come
 
 
 def read_people(folder: Path, report: Report) -> People:
-    people, notes = {}, list[str]()
-    for person, files in find_sessions(folder).items():
-        name = f"{folder.resolve().name}/{person}"
-        people[name] = [s for paths in files if (s := read_session(paths, folder, notes))]
+    notes = list[str]()
+    prefix = folder.resolve().name
+    people = {f"{prefix}/{person}": sessions for person, sessions in read_folder(folder, notes)}
     for note in notes[:5]:
         report(f"Left out: {note}")
-    if not any(people.values()):
-        layouts = "PERSON/SESSION/FILE, PERSON/FILE or PERSON__SESSION__N.csv"
-        raise GaitgateError(f"{folder}: found no usable recordings laid out as {layouts}.")
-    report(f"{folder}: {len(people)} people, {len(notes)} files left out")
+    if not (count := sum(map(bool, people.values()))):
+        raise GaitgateError(f"{folder}: found no usable recordings laid out as {LAYOUTS}.")
+    report(f"{folder}: {count} people; {len(notes)} files or folders left out")
     return people
 
 
@@ -42,7 +40,7 @@ def with_gyroscope(people: People) -> set[str]:
     for name, sessions in people.items():
         walks = [walk for walks in sessions for walk in walks]
         if any(walk.gyr is not None for walk in walks):
-            works = np.concatenate([_strides(walk).gyroscope_works() for walk in walks])
+            works = np.concatenate([strides_of(walk).gyroscope_works() for walk in walks])
             if works.sum() >= max(len(works) / 2, FEWEST_WINDOWS):
                 found.add(name)
     return found
@@ -127,12 +125,12 @@ class Corpus:
         return self.strides[np.flatnonzero((self.person == person) & ~self.copied)]
 
 
-def _strides(walk: Samples) -> Strides:
+def strides_of(walk: Samples) -> Strides:
     return find_strides(stack(cut(walk)))[1]
 
 
 def _walking(walk: Samples, gyroscope: bool) -> Strides:
-    strides = _strides(walk if gyroscope else Samples(walk.t, walk.acc))
+    strides = strides_of(walk if gyroscope else Samples(walk.t, walk.acc))
     return strides[np.flatnonzero(strides.gyroscope_works())] if gyroscope else strides
 
 

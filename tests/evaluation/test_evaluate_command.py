@@ -5,14 +5,21 @@ from statistics import NormalDist
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from matplotlib.figure import Figure
 from support import WALKS
 
 from gaitgate.cli.main import main
+from gaitgate.edges.recordings import read_walk
 from gaitgate.errors import GaitgateError
+from gaitgate.evaluation.folders import find_sessions, read_folder
 from gaitgate.evaluation.metrics import Trial, measure
-from gaitgate.evaluation.report import write_report
+from gaitgate.evaluation.plots import PLOTS
+from gaitgate.evaluation.report import check_place, percent, write_report
 from gaitgate.evaluation.views import f_ratio
+from gaitgate.recognition.enrolment import POCKET_WARNING, Enrolment
+from gaitgate.recognition.evidence import Verdict
 
+RATE = 50
 HOSTILE = "<script>$\\x$"
 
 
@@ -27,6 +34,22 @@ def lay_out(folder, pattern, people=("a", "b", "c")):
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(WALKS / f"{walker}-{walk}.csv", target)
     return folder
+
+
+def write(path, *stretches):
+    acc = np.vstack(stretches)
+    rows = np.column_stack([np.arange(len(acc)) / RATE, acc])
+    np.savetxt(path, rows, "%.4f", ",", header="t,ax,ay,az", comments="")
+
+
+def walking(name, seconds):
+    walk = read_walk(WALKS / f"{name}.csv")
+    times = 4 + np.arange(seconds * RATE) / RATE
+    return np.transpose([np.interp(times, walk.t, axis) for axis in walk.acc.T])
+
+
+def still(seconds):
+    return np.random.default_rng(0).normal([0, 9.8, 0], 0.01, (seconds * RATE, 3))
 
 
 def gaussian_trials(people, spread):
@@ -95,9 +118,85 @@ def test_the_report_is_one_page_that_keeps_names_as_text_and_lists_what_was_left
     figures = json.loads((tmp_path / "out.json").read_text())
     assert [row["person"] for row in figures["by_person"]] == [HOSTILE, "a"]
     assert figures["people"] == 3
+    assert "at any second" in page and "at any second" in result.stdout
+    check_place(tmp_path / "out.html")  # a rerun may replace its own figures
 
 
 def test_a_folder_with_one_person_says_what_is_needed(tmp_path):
     result = evaluate(lay_out(tmp_path, "{}/{}.csv", ["a"]), "--json")
     assert result.exit_code == 1
     assert "at least two people" in result.stderr
+
+
+def test_probes_without_walking_are_passed_over_but_refused_ones_count(tmp_path):
+    for person in "ab":
+        write(tmp_path / f"{person}__1.csv", walking(f"{person}-first", 30))
+        later = walking(f"{person}-later", 15)
+        write(tmp_path / f"{person}__2.csv", still(20), later, still(26))  # stops within a probe
+    result = evaluate(tmp_path, "--json")
+    figures = json.loads(result.stdout)
+    assert (figures["passed_over_probes"], figures["owner_trials"]) == (8, 4)
+    assert figures["owner_in"] <= 0.5 and "Passed over 8 probes" in result.stderr
+
+
+def test_a_thief_who_is_in_for_a_moment_is_counted_and_weak_enrolments_are_named(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(Enrolment, "warning", lambda *_: POCKET_WARNING)
+    write(tmp_path / "a__1.csv", walking("a-first", 30))
+    write(tmp_path / "a__2.csv", walking("a-later", 21))
+    write(tmp_path / "twin__1.csv", walking("a-later", 12), still(9))
+    figures = json.loads(evaluate(tmp_path, "--json", "--seconds", 20).stdout)
+    assert (figures["thief_in"], figures["thief_ever_in"]) == (0, 1)
+    short, pocket = figures["warnings"]
+    assert short.startswith("a: Enrolled on only") and pocket == f"a: {POCKET_WARNING}"
+
+
+def test_no_threshold_admits_a_trial_without_a_score():
+    scores = {"aa": 2.0, "ab": 1.0, "bb": None, "ba": None}
+    figures = measure([Trial(*pair, pair, score) for pair, score in scores.items()])
+    assert max(figures["curve"]["far"]) == min(figures["curve"]["frr"]) == 0.5
+    assert figures["eer_interval"] == [0, 1]  # two people give no interval
+
+
+def test_a_copy_of_a_recording_is_left_out(tmp_path):
+    lay_out(tmp_path, "{}/{}.csv", ["a"])
+    shutil.copy(tmp_path / "a/day2.csv", tmp_path / "a/day3.csv")
+    [(_, sessions)] = read_folder(tmp_path, left_out := [])
+    assert len(sessions) == 2 and left_out == ["a/day3.csv: the same samples as a/day2.csv"]
+
+
+def test_flat_files_and_folders_are_read_together_and_the_rest_is_listed(tmp_path):
+    people = {
+        "ann": [["ann/ann__day1__1.csv", "ann/ann__day1__2.csv"], ["ann/ann__day2__1.csv"]],
+        "bob": [["bob__day1__1.csv"], ["bob/day2.csv"]],
+    }
+    files = [name for sessions in people.values() for names in sessions for name in names]
+    for name in [*files, "other/bob__stairs__1.csv", "notes.txt"]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    assert find_sessions(tmp_path, left_out := []) == {
+        person: [[tmp_path / name for name in names] for names in sessions]
+        for person, sessions in people.items()
+    }
+    assert [note.partition(":")[0] for note in left_out] == ["notes.txt", "other/"]
+
+
+def test_a_report_that_cannot_be_written_safely_is_refused_before_the_study(tmp_path):
+    (tmp_path / "keep.json").write_text('{"mine": 1}')
+    assert "would overwrite" in evaluate(tmp_path, "--report", tmp_path / "keep.html").stderr
+    assert "folder that exists" in evaluate(tmp_path, "--report", tmp_path / "no/r.html").stderr
+
+
+def test_a_rare_error_is_not_rounded_away():
+    assert list(map(percent, (0, 1e-4, 0.9999, 1))) == ["0.0%", "<0.1%", ">99.9%", "100.0%"]
+
+
+def test_the_plots_show_a_gate_that_lets_no_thief_in():
+    figures = measure([t._replace(verdict=Verdict.UNDECIDED) for t in gaussian_trials(2, 0)])
+    plots = {plot.title: plot for plot in PLOTS}
+    det, by_person = Figure().subplots(2)
+    plots["DET"].draw(det, figures)
+    assert det.lines[-1].get_xdata()[0] == det.get_xlim()[0]
+    plots["Errors by person"].draw(by_person, figures)
+    assert len(by_person.get_xticks()) <= 7
