@@ -10,7 +10,7 @@ from gaitgate.recognition.scorers.calibration import Calibration
 from gaitgate.recognition.scorers.network import NetworkScorer
 from gaitgate.recognition.windows import Doubles, Floats
 from gaitgate.training.corpus import People, with_gyroscope, without_gyroscope
-from gaitgate.training.looks import Enrolled, Looks, look
+from gaitgate.training.looks import Enrolled, Looks, count_owners, look
 from gaitgate.training.recipe import Report
 
 # Each holds in every folder, and lies under the promised 1% to leave room for other people.
@@ -61,6 +61,13 @@ def calibrate(scorer: NetworkScorer, folders: list[People], report: Report) -> C
         ragged_doubt=plain.ragged_doubt,
         trunk_doubt=plain.trunk_doubt,
     )
+    if not found.slope > 0:  # no error, which would lose the weights
+        report(
+            "Warning: this model admits nobody, since it finds the calibration people no more like "
+            "themselves than like each other. Check whose recordings are whose, and set its "
+            "thresholds again with --keep."
+        )
+        return Calibration()
     best = [looks.best_of_thieves(found) for looks in long]
     admit = _admitting(best)
     ordinary = max(float(np.quantile(ratios, 0.9)) for ratios in best)
@@ -93,10 +100,11 @@ def calibrate(scorer: NetworkScorer, folders: list[People], report: Report) -> C
         gain = min(min(gains, default=UNTRIED_GYROSCOPE_GAIN), MOST_GYROSCOPE_GAIN)
         found = replace(found, gyroscope_gain=gain)
     report(f"{found}")
-    if (count := sum(map(len, folders))) < ENOUGH_PEOPLE:
+    if (count := sum(map(count_owners, folders))) < ENOUGH_PEOPLE:
         report(
-            f"Warning: {count} people are too few to calibrate on. Far more than 1% of thieves "
-            f"may get in; give {ENOUGH_PEOPLE} or more before this model guards a gate."
+            f"Warning: {count} people are too few to calibrate on, counting those who walk in two "
+            f"sessions. Far more than 1% of thieves may get in; give {ENOUGH_PEOPLE} or more "
+            "before this model guards a gate."
         )
     return found
 

@@ -11,15 +11,16 @@ from numpy.typing import NDArray
 from gaitgate.errors import GaitgateError
 from gaitgate.evaluation.scoring import enrol
 from gaitgate.evaluation.study import first_minute
+from gaitgate.recognition.enrolment import USABLE_SECONDS
 from gaitgate.recognition.evidence import Manner
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers import calibration as rules
 from gaitgate.recognition.scorers.calibration import Calibration
 from gaitgate.recognition.scorers.network import NetworkScorer
 from gaitgate.recognition.trials import analyse
-from gaitgate.recognition.walks import Moment
+from gaitgate.recognition.walks import OVERLAP, Moment
 from gaitgate.recognition.windows import Doubles, Floats, Indices
-from gaitgate.training.corpus import People
+from gaitgate.training.corpus import People, strides_of
 
 MOST_WALKS = 200  # of one person; with fewer, two or three walks would decide who is accused
 TOO_FEW = "Each calibration folder needs two people who walk in two sessions."
@@ -100,6 +101,23 @@ class Enrolled:
         if not templates:
             raise GaitgateError(TOO_FEW)
         return cls(people, enrolled, scorer.read(templates))
+
+
+def count_owners(people: People) -> int:
+    """Those who can enrol on one session and be tried on another, which takes no model to tell."""
+
+    def gives_trials(sessions: list[list[Samples]], enrolled: int) -> bool:
+        windows = sum(len(strides_of(walk)) for walk in first_minute(sessions[enrolled]))
+        others = (s for n, s in enumerate(sessions) if n != enrolled)
+        return windows + OVERLAP >= USABLE_SECONDS and any(
+            len(strides_of(piece)) for walks in others for piece in _pieces(walks, 10)
+        )
+
+    return sum(
+        gives_trials(sessions, 0) or gives_trials(sessions, len(sessions) - 1)
+        for sessions in people.values()
+        if len(sessions) > 1
+    )
 
 
 def look(scorer: NetworkScorer, enrolled: Enrolled, seconds: int) -> Looks:

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -12,6 +13,7 @@ import numpy as np
 import torch
 
 from gaitgate.errors import GaitgateError
+from gaitgate.evaluation.folders import Identity, identity
 from gaitgate.recognition.scorers.calibration import Calibration
 from gaitgate.recognition.scorers.network import NetworkScorer
 from gaitgate.training import crowds, gyroscope, stairs
@@ -20,6 +22,7 @@ from gaitgate.training.corpus import Corpus, People, read_people
 from gaitgate.training.export import annotate, export
 from gaitgate.training.fitting import fit
 from gaitgate.training.forecast import fit_forecast
+from gaitgate.training.looks import TOO_FEW, count_owners
 from gaitgate.training.networks import Network
 from gaitgate.training.outline import find_outline
 from gaitgate.training.recipe import Recipe, Report
@@ -61,7 +64,7 @@ class Sources:
             people.pop(name, None)
             climbers.pop(name, None)
         climbs = _climbs(climbers) if self.stairs else None
-        strangers = [read_people(folder, report) for folder in self.calibration]
+        strangers = [_strangers(folder, people, report) for folder in self.calibration]
         return Recordings(people, minor, climbs, strangers)
 
     def _check_folders(self) -> None:
@@ -77,6 +80,30 @@ class Sources:
             raise GaitgateError("Calibration needs people who are not trained on.")
         if {*climbed} & {*trained, *calibration}:
             raise GaitgateError("--stairs needs a folder of its own, with nothing but stairs.")
+
+
+def _strangers(folder: Path, trained: People, report: Report) -> People:
+    """A calibration folder's people, checked before any time is spent on training."""
+    people = {name: sessions for name, sessions in read_people(folder, report).items() if sessions}
+    known = _identities(trained)
+    for walk, name in _identities(people).items():
+        if walk in known:
+            raise GaitgateError(
+                f"{folder}: {name} has a copy of a recording of {known[walk]}. "
+                "Calibration needs people who are not trained on."
+            )
+    if (count := count_owners(people)) < 2:
+        raise GaitgateError(f"{TOO_FEW} {folder} has {count}.")
+    return people
+
+
+def _identities(people: People) -> dict[Identity, str]:
+    return {
+        identity(walk): name
+        for name, sessions in people.items()
+        for walks in sessions
+        for walk in walks
+    }
 
 
 def _climbs(climbers: People) -> Corpus:
@@ -138,8 +165,22 @@ def _drafting(
         elif climbs:  # no error, which would lose the weights
             report("Warning: --stairs is left out, since this model cannot tell it from the level.")
         annotate(draft, calibration=calibrate(NetworkScorer.load(draft), strangers, report))
+        _set_aside(out, scorer.model, report)
         draft.replace(out)
     report(f"Wrote {out}: model {scorer.model}, {out.stat().st_size / 1e6:.1f} MB")
+
+
+def _set_aside(out: Path, model: str, report: Report) -> None:
+    """Another model at `out` may be the only one that can read the residents' templates."""
+    if not out.exists():
+        return
+    try:
+        older = NetworkScorer.load(out).model
+    except GaitgateError:  # some other release may yet read it
+        older = sha256(out.read_bytes()).hexdigest()[:12]
+    if older != model:
+        aside = out.replace(out.with_stem(f"{out.stem}.{older}"))
+        report(f"Kept the older {out.name} as {aside}, since templates made with it still need it")
 
 
 def _fit(

@@ -23,6 +23,7 @@ from gaitgate.recognition.windows import cut, stack
 torch = pytest.importorskip("torch")
 
 from gaitgate.training import crowds, faults, fitting, forecast, gyroscope, looks, stairs  # noqa: E402
+from gaitgate.training.calibrate import calibrate  # noqa: E402
 from gaitgate.training.corpus import Corpus, read_people  # noqa: E402
 from gaitgate.training.losses import CosFace, SemiHardTriplet  # noqa: E402
 
@@ -81,7 +82,7 @@ def test_a_trained_model_is_checked_calibrated_and_usable(train, tmp_path, optio
 
 def test_recordings_with_a_gyroscope_give_a_second_network(train, tmp_path, monkeypatch):
     six_axes = Path(__file__).parents[1] / "recognition" / "six_axes"
-    for folder, paces in (("many", (0.9, 1, 1.1)), ("few", (1,))):
+    for folder, paces in (("many", (0.9, 1.1, 1.2)), ("few", (1,))):
         for person, pace in product("ab", paces):
             walk = read_walk(six_axes / f"{person}-later.csv")
             for session, half in enumerate(np.array_split(np.arange(len(walk)), 2)):
@@ -252,6 +253,46 @@ def test_a_refusal_names_the_cause_and_leaves_the_old_model(train, tmp_path, opt
     result = train(options)
     assert result.exit_code == 1 and why in result.stderr
     assert (tmp_path / "model.onnx").read_text() == "older"
+
+
+def test_only_people_who_give_trials_count_towards_calibration(folders):
+    people = read_people(folders / "others", print)
+    [walk], _ = people["others/a1"]
+    rest = replace(walk, acc=0 * walk.acc + walk.acc.mean(axis=0))
+    people |= {f"empty{n}": [] for n in range(30)}
+    people |= {"once": [[walk]], "resting": [[walk], [rest]], "brief": [[walk[:300]]] * 2}
+    calibrate(load_scorer("cadence"), [people], (said := []).append)
+    assert "3 people are too few" in said[-1]
+
+
+def test_a_calibration_that_favours_strangers_admits_nobody():
+    a, b = (read_walk(WALKS / f"{person}-first.csv")[:1100] for person in "ab")
+    swapped = {"one": [[a], [b]], "other": [[b], [a]]}
+    found = calibrate(load_scorer("embedding"), [swapped], (said := []).append)
+    assert found.admit == np.inf and "admits nobody" in said[-1]
+
+
+@pytest.mark.parametrize(
+    ("source", "ignored", "why"),
+    [("train", "", "not trained on"), ("others", "later.csv", "two sessions")],
+)
+def test_a_bad_calibration_folder_is_named_before_training(
+    train, folders, tmp_path, source, ignored, why
+):
+    shutil.copytree(folders / source, bad := tmp_path / "bad", ignore=lambda *_: [ignored])
+    result = train(f"--calibrate {bad} --scorer cadence --folds 0")
+    *progress, error = result.stderr.splitlines()
+    assert result.exit_code == 1 and why in error and str(bad) in error
+    assert not any("Fitting" in line for line in progress)
+
+
+def test_another_model_at_out_is_set_aside_but_the_same_is_not(train, tmp_path):
+    shutil.copyfile(MODELS / "fft.onnx", tmp_path / "model.onnx")
+    aside = tmp_path / f"model.{load_scorer('fft').model}.onnx"
+    first, again = (train(f"--keep {MODELS}/cadence.onnx") for _ in range(2))
+    assert str(aside) in first.stderr and again.exit_code == 0
+    assert aside.read_bytes() == (MODELS / "fft.onnx").read_bytes()
+    assert {*tmp_path.iterdir()} == {aside, tmp_path / "model.onnx"}
 
 
 def test_the_triplet_loss_prefers_a_semi_hard_stranger_to_the_hardest():
