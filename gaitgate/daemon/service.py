@@ -269,8 +269,8 @@ class Service:
             log.error("reload_refused", problem=str(error))
             return
         self._notifier = notifier
-        for name, gate in new.gates.items():
-            if name in old.gates and gate.lock != old.gates[name].lock:
+        for name in new.gates.keys() & old.gates.keys():
+            if new.gates[name].lock != old.gates[name].lock:
                 self._link.read_again(self.engine.lock_topics(name))
         self._follow_config()
         if old.alerts.home_assistant:

@@ -202,7 +202,7 @@ def _disturbed(acc: Doubles, rng: Generator) -> Doubles:
 def _wave(acc: Doubles, hz: float) -> Doubles:
     """A hum that runs on from each window to the next."""
     phases = 2 * np.pi * hz / RATE * np.arange(acc[0].size)
-    return np.sin(phases).reshape(acc.shape[1:])
+    return np.asarray(np.sin(phases).reshape(acc.shape[1:]))
 
 
 def _retimed(acc: Doubles, rng: Generator) -> Doubles:
