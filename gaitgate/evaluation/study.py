@@ -87,8 +87,10 @@ def run_study(folder: Path, scorer: Scorer, seconds: int) -> Study:
     for n, (person, analysis) in enumerate(probes):
         if (summary := analysis.moments[-1].summary) is not None:
             study.summaries.append((person, unit(summary[: scorer.width])))
+        *earlier, last = analysis.moments
+        moments = [*(moment for moment in earlier if not moment.idle), last]
         for name, owner in owners.items():
-            evidence = [owner.judge("", moment, THIEF_SHARE) for moment in analysis.moments]
+            evidence = [owner.judge("", moment, THIEF_SHARE) for moment in moments]
             study.trials.append(
                 Trial(name, person, str(n), evidence[-1].score, evidence[-1].verdict)
             )
