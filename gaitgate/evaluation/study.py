@@ -12,7 +12,7 @@ from gaitgate.evaluation.folders import LAYOUTS, read_folder
 from gaitgate.evaluation.metrics import Trial
 from gaitgate.evaluation.scoring import enrolment_of
 from gaitgate.evaluation.views import f_ratio, principal_components, spectra
-from gaitgate.recognition.evidence import THIEF_SHARE, Verdict
+from gaitgate.recognition.evidence import THIEF_SHARE
 from gaitgate.recognition.owner import Owner
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers import Scorer
@@ -87,15 +87,12 @@ def run_study(folder: Path, scorer: Scorer, seconds: int) -> Study:
     for n, (person, analysis) in enumerate(probes):
         if (summary := analysis.moments[-1].summary) is not None:
             study.summaries.append((person, unit(summary[: scorer.width])))
-        *earlier, last = analysis.moments
-        moments = [*(moment for moment in earlier if not moment.idle), last]
         for name, owner in owners.items():
-            evidence = [owner.judge("", moment, THIEF_SHARE) for moment in moments]
-            study.trials.append(
-                Trial(name, person, str(n), evidence[-1].score, evidence[-1].verdict)
-            )
+            last = owner.judge("", analysis.moments[-1], THIEF_SHARE)
+            study.trials.append(Trial(name, person, str(n), last.score, last.verdict))
             if name != person:
-                study.thieves_ever_in.append(any(e.verdict is Verdict.LEGITIMATE for e in evidence))
+                ever = any(owner.admits(moment, THIEF_SHARE) for moment in analysis.moments)
+                study.thieves_ever_in.append(ever)
     return study
 
 

@@ -67,15 +67,23 @@ class Owner:
             resting=moment.resting,
         )
 
+    def admits(self, moment: Moment, thief_share: float) -> bool:
+        """Whether `judge` would, without the cost of weighing an accusation."""
+        if moment.idle or moment.summary is None or not len(self._profiles):
+            return False
+        score = self._scorer.score(self._profiles, moment.summary, moment.manner)
+        return self._scorer.admits(score, moment.manner, thief_share) and self._holds(
+            score, moment.summary, moment, thief_share
+        )
+
     def _decide(
         self, score: float, summary: Floats, moment: Moment, share: float
     ) -> tuple[Verdict, str | None]:
         """The verdict, and any better reason for it than the usual one."""
         scorer, manner = self._scorer, moment.manner
-        if alike := scorer.admits(score, manner, share):
-            least = self._least(score, summary, moment)
-            if least == score or scorer.admits(least, manner, share):
-                return Verdict.LEGITIMATE, None
+        alike = scorer.admits(score, manner, share)
+        if alike and self._holds(score, summary, moment, share):
+            return Verdict.LEGITIMATE, None
         broad_score = math.inf
         if not alike and scorer.suspects(score):
             broad_score = scorer.score(self._outlines, scorer.outlines(summary), manner)
@@ -91,11 +99,12 @@ class Owner:
         accused = scorer.accuses(broad_score, manner, oddness)
         return Verdict.COUNTERFEIT if accused else Verdict.UNDECIDED, None
 
-    def _least(self, score: float, summary: Floats, moment: Moment) -> float:
-        """What is left of a score without what all would share, and after its earlier walks."""
+    def _holds(self, score: float, summary: Floats, moment: Moment, share: float) -> bool:
+        """Whether a score still admits without what all would share, and after earlier walks."""
+        least = score
         for guarded in self._guarded:
             profiles = guarded.astype(np.float32)
-            score = min(score, self._scorer.score(profiles, summary, moment.manner))
+            least = min(least, self._scorer.score(profiles, summary, moment.manner))
         if past := moment.past:
-            score -= self._scorer.suspicion(self._profiles, past.summary, past.weight(moment.at))
-        return score
+            least -= self._scorer.suspicion(self._profiles, past.summary, past.weight(moment.at))
+        return least == score or self._scorer.admits(least, moment.manner, share)
