@@ -38,8 +38,7 @@ def calibrate(
     import time
     from statistics import median
 
-    from gaitgate.edges.admin.common import owner_of
-    from gaitgate.edges.admin.phones import set_rssi_offset
+    from gaitgate.edges.admin.phones import load_phone, set_rssi_offset
     from gaitgate.edges.config import load_config
     from gaitgate.edges.proximity.beacons import BeaconBook
     from gaitgate.edges.proximity.calibration import choose_thresholds, measure, write_thresholds
@@ -50,8 +49,7 @@ def calibrate(
         raise GaitgateError(f"no gate is called '{gate}'; choose from {', '.join(config.gates)}")
     rules = config.gates[gate]
     with Store(config.store) as store:
-        [owner] = store.load("name = ?", owner_of(store, name), templates=False)
-    [phone] = (phone for phone in owner.phones if phone.name == name)
+        phone = load_phone(store, name)
     if not phone.beacons:
         raise GaitgateError(f"phone {name} has no beacon; give it one first")
     book = BeaconBook()

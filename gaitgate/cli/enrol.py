@@ -83,10 +83,10 @@ def enrol(
 def _add_recordings(enrolment: Enrolment, paths: tuple[Path, ...]) -> None:
     from gaitgate.edges.recordings import read_walk
 
-    added: dict[int, Path] = {}
+    added: dict[bytes, Path] = {}
     for path in paths:
         walk = read_walk(path)
-        if original := added.get(samples := hash(walk.acc.tobytes())):
+        if original := added.get(samples := walk.identity()):
             click.echo(f"{path.name}: left out, since it repeats {original.name}")
             continue
         added[samples] = path

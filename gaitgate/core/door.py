@@ -57,8 +57,12 @@ class Door:
         if earlier:
             earlier.earlier = None
 
+    @property
+    def owes_relock(self) -> bool:
+        return self._pulse is not None and self._pulse.relocked is None
+
     def forget_lock(self) -> None:
-        """What one lock said does not hold for its replacement. A relock is still owed."""
+        """What was heard on other topics holds no longer. Any relock is still owed."""
         self.lock, self.online, self.open = LockState.UNKNOWN, None, None
         self._reported.clear()
 

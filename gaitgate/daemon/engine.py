@@ -19,6 +19,7 @@ from gaitgate.edges.mqtt.topics import Message
 from gaitgate.edges.proximity.beacons import BeaconBook
 from gaitgate.edges.proximity.reports import ReceiverReports
 from gaitgate.edges.store.store import Changes
+from gaitgate.errors import GaitgateError
 from gaitgate.recognition.evidence import Evidence
 
 
@@ -43,13 +44,18 @@ class Engine:
     def configure(self, config: Config) -> None:
         """Apply a configuration whole, or raise and change nothing."""
         locks = {name: make_lock(name, gate.lock, gate.door) for name, gate in config.gates.items()}
+        for name, old in self._locks.items():
+            replaced = name not in locks or locks[name].command_topic != old.command_topic
+            if replaced and self.gatekeeper.gates[name].door.owes_relock:
+                raise GaitgateError(f"the lock of {name} has yet to be shut again; try once it is")
         self._reports = ReceiverReports(config.receivers, self.beacons, self.note_advert)
         self._spoken -= {
             n for n, r in self.config.receivers.items() if r != config.receivers.get(n)
         }
-        for name, gate in self.gatekeeper.gates.items():
-            if name in locks and {*self.lock_topics(name)} - {*locks[name].subscriptions()}:
-                gate.door.forget_lock()
+        for name in self._locks.keys() & locks.keys():
+            locks[name].take_over_from(self._locks[name])
+            if {*self.lock_topics(name)} - {*locks[name].subscriptions()}:
+                self.gatekeeper.gates[name].door.forget_lock()
         self.config, self._locks = config, locks
         self._locks_of: dict[str, list[Lock]] = {}
         for lock in locks.values():

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from hashlib import sha256
 from pathlib import Path
 
 from gaitgate.edges.recordings import read_walk
@@ -13,12 +12,11 @@ from gaitgate.recognition.samples import Samples
 LAYOUTS = "PERSON/SESSION/FILE, PERSON/FILE or PERSON__SESSION__N.csv"
 
 Sessions = list[list[Samples]]  # each a list of recordings
-Identity = tuple[bytes, int]
 
 
 def read_folder(folder: Path, left_out: list[str]) -> Iterator[tuple[str, Sessions]]:
     """One person at a time, so that a large folder need not fit in memory."""
-    seen: dict[Identity, Path] = {}
+    seen: dict[bytes, Path] = {}
 
     def read(paths: list[Path]) -> Iterator[Samples]:
         for path in paths:
@@ -28,7 +26,7 @@ def read_folder(folder: Path, left_out: list[str]) -> Iterator[tuple[str, Sessio
             except GaitgateError as error:
                 left_out.append(str(error).replace(str(path), str(name), 1))
                 continue
-            if (first := seen.setdefault(identity(walk), name)) == name:
+            if (first := seen.setdefault(walk.identity(), name)) == name:
                 yield walk
             else:
                 left_out.append(f"{name}: the same samples as {first}")
@@ -38,11 +36,6 @@ def read_folder(folder: Path, left_out: list[str]) -> Iterator[tuple[str, Sessio
         if not sessions:
             left_out.append(f"{person}: no usable recordings")
         yield person, sessions
-
-
-def identity(walk: Samples) -> Identity:
-    """The same for copies of a recording, whatever their files are called or packed in."""
-    return sha256(walk.acc.tobytes()).digest(), round(walk.t[-1] - walk.t[0])
 
 
 def find_sessions(folder: Path, left_out: list[str]) -> dict[str, list[list[Path]]]:

@@ -1,6 +1,7 @@
 """Motion as every source delivers it."""
 
 from dataclasses import dataclass
+from hashlib import sha256
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,3 +20,7 @@ class Samples:
 
     def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> Samples:
         return Samples(self.t[rows], self.acc[rows], None if self.gyr is None else self.gyr[rows])
+
+    def identity(self) -> bytes:
+        """The same for copies of a recording, whatever their files are called or packed in."""
+        return sha256(self.acc.tobytes() + b"%d" % round(self.t[-1] - self.t[0])).digest()

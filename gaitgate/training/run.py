@@ -13,7 +13,6 @@ import numpy as np
 import torch
 
 from gaitgate.errors import GaitgateError
-from gaitgate.evaluation.folders import Identity, identity
 from gaitgate.recognition.scorers.calibration import Calibration
 from gaitgate.recognition.scorers.network import NetworkScorer
 from gaitgate.training import crowds, gyroscope, stairs
@@ -97,9 +96,9 @@ def _strangers(folder: Path, trained: People, report: Report) -> People:
     return people
 
 
-def _identities(people: People) -> dict[Identity, str]:
+def _identities(people: People) -> dict[bytes, str]:
     return {
-        identity(walk): name
+        walk.identity(): name
         for name, sessions in people.items()
         for walks in sessions
         for walk in walks

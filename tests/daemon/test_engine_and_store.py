@@ -15,10 +15,11 @@ from gaitgate.daemon.ledger import Ledger
 from gaitgate.daemon.metrics import Metrics
 from gaitgate.edges import clock
 from gaitgate.edges.admin import log
-from gaitgate.edges.locks.settings import MqttSettings, TasmotaSettings
+from gaitgate.edges.locks.settings import MqttSettings, TasmotaSettings, Zigbee2MqttSettings
 from gaitgate.edges.mqtt.topics import Message
 from gaitgate.edges.store.audit import Kind
 from gaitgate.edges.store.store import DAY_S, Store
+from gaitgate.errors import GaitgateError
 from gaitgate.simulator.scenario import Scenario
 from gaitgate.simulator.site import build_site
 
@@ -72,7 +73,19 @@ def test_a_change_to_a_lock_that_is_open_does_not_lose_its_relock(config, change
     at = open_by_hand(engine).at
     engine.receive(Message("door/state", b"UNLOCKED"), at)
     engine.configure(with_lock(**change))
+    with pytest.raises(GaitgateError, match="yet to be shut"):
+        engine.configure(with_lock(command_topic="another/set"))
     assert engine.tick(Moment(at.steady + 10, at.wall + 10)) == [Relock("front")]
+    engine.configure(with_lock(command_topic="another/set"))
+
+
+def test_after_a_reload_a_bridge_does_not_vouch_for_a_lock_that_is_offline(config):
+    gate = config.gates["front"].model_copy(update={"lock": Zigbee2MqttSettings(name="door")})
+    engine = Engine(config := config.model_copy(update={"gates": {"front": gate}}), "run")
+    engine.receive(Message("zigbee2mqtt/door/availability", b'{"state":"offline"}'), clock.now())
+    engine.configure(config)
+    engine.receive(Message("zigbee2mqtt/bridge/state", b'{"state":"online"}'), clock.now())
+    assert open_by_hand(engine).reason == "the lock is offline"
 
 
 def test_after_an_admins_opening_no_walk_opens_behind_whoever_was_close(config):

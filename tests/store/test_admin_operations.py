@@ -25,11 +25,13 @@ BERLIN = ZoneInfo("Europe/Berlin")
         ("weekends", "sat,sun 00:00-24:00"),
         ("22:00-06:00", "mon-sun 22:00-06:00"),
         ("sun-mon 18:00-00:00", "mon,sun 18:00-24:00"),
-        ("tues, thursday 09:00-12:00, sat", "tue,thu 09:00-12:00; sat 00:00-24:00"),
+        ("tues, thursday 09:00-12:00; sat", "tue,thu 09:00-12:00; sat 00:00-24:00"),
         ("9am-5pm Mon-Fri", "mon-fri 09:00-17:00"),
         ("10pm-6am Fri, 9-12 sat", "fri 22:00-06:00; sat 09:00-12:00"),
-        ("Mon-Fri\r\n8am-6pm\r\nSat", "mon-fri 08:00-18:00; sat 00:00-24:00"),
-        ("sat\nsun 9-12\n01:00-05:00", "sat 00:00-24:00; sun 01:00-05:00; sun 09:00-12:00"),
+        ("Mon-Fri\r\n8am-6pm\r\nSat\r\n9-12", "mon-fri 08:00-18:00; sat 09:00-12:00"),
+        ("Mon\nWed\n9am-5pm", "mon,wed 09:00-17:00"),
+        ("8-18\nmon-fri", "mon-fri 08:00-18:00"),
+        ("sat\nsun 9-12", "sat 00:00-24:00; sun 09:00-12:00"),
         ("mon; tue 09:00-10:00 14:00-15:00", "mon 00:00-24:00; tue 09:00-10:00; tue 14:00-15:00"),
     ],
 )
@@ -46,7 +48,8 @@ def test_sunday_night_runs_into_monday():
     "typed",
     [
         *("never", ";", "mon 25:00-26:00", "8:00-8:00", "9:00-5:00", "9-5", "1-5pm", "s", "mon-"),
-        *("-", "mon-fri; 8-18", "8-18\nmon-fri", "8-12 sat 13-17", "mon-fri 9-12, 1-5"),
+        *("-", "mon-fri; 8-18", "8-12 sat 13-17", "mon-fri 9-12, 1-5"),
+        *("Mon-Fri 9am-5pm, 10am-2pm Sat", "weekends, 6pm-10pm weekdays"),
     ],
 )
 def test_doubtful_hours_are_refused(typed):
@@ -106,6 +109,8 @@ def test_a_spreadsheet_imports_however_it_was_saved(store, config, text):
         (CLEAN + 'flat-2,"open', "line 3: not valid CSV"),
         (CLEAN.replace("expires", "expirse"), "unknown column 'expirse'"),
         ("name,gates\nflat-2,front\n\nGuests\n" + CLEAN, "lines 1 and 5 each begin a table"),
+        ("name,email\nflat-2,a@b\n" + CLEAN, "lines 1 and 3 each begin a table"),
+        (CLEAN + "name,notes\nflat-2,owes rent", "lines 1 and 3 each begin a table"),
         ("flat-1,front", "no row of headings"),
         ("x" * (MAX_CSV_BYTES + 1), "over the limit"),
     ],

@@ -7,7 +7,7 @@ import pytest
 from building import ADMIN, decision, intruder, move_in, on_disk, walk_of
 from msgspec import to_builtins
 
-from gaitgate.core.actions import AlertKind, Outcome, UnlockConfirmed
+from gaitgate.core.actions import Alert, AlertKind, Outcome, UnlockConfirmed
 from gaitgate.core.events import Moment
 from gaitgate.edges.admin import log, phones, privacy, residents
 from gaitgate.edges.admin.log import Query
@@ -111,7 +111,10 @@ def test_erasure_blanks_the_locks_answer_to_their_unlocks_alone(store, config, o
     for name in ("owner", "leaver"):
         unlock = store.record_decision(decision(name, id=f"for-{name}"), None)
         store.record_confirmation(UnlockConfirmed(unlock.at, "front", unlock.id, 0.1))
+        late = Alert(unlock.at, AlertKind.LOCK_UNCONFIRMED, "no answer", decision=unlock.id)
+        store.record_alert(late)
     privacy.erase_resident(store, ADMIN, "leaver")
+    assert [info.alert.detail["decision"] for info in log.list_alerts(store)] == ["for-owner"]
     left = log.search(store, Query(kind=Kind.CONFIRMED))
     assert [entry.detail["decision"] for entry in left] == ["for-owner"]
     assert store.audit.verify().faults == []

@@ -66,10 +66,12 @@ def test_a_damaged_phone_is_shown_and_a_restore_mends_it_without_lifting_a_ban(
     store, config, backup
 ):
     phones.set_stolen(store, ADMIN, "robbed-phone", True)
+    phones.renew_credentials(store, ADMIN, "robbed-phone")
     residents.set_lockdown(store, ADMIN, True)
     store.db.run("UPDATE phones SET secret = zeroblob(60) WHERE name = 'owner-phone'")
     listed = residents.list_residents(store)
     assert [person.name for person in listed if person.phones[0].damaged] == ["owner"]
+    assert privacy.export_resident(store, ADMIN, "owner")["templates"]
     store.close()
     assert not restore(config.store, ADMIN, backup).unread
     with Store(config.store) as restored:

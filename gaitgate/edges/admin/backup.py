@@ -119,16 +119,17 @@ def _carry_bans(old: Store, new: Store, actor: str) -> tuple[list[str], list[str
         if residents.get((name, added), True) and not revoked:
             set_resident_revoked(new, actor, name, True)
     gone = set(returned)
-    phones = {password: bans for _, _, password, *bans in old.db.rows(_PHONES)}
+    now = old.db.rows(_PHONES)
+    revoked_now = {password: revoked for _, _, password, revoked, _ in now}
+    stolen_now = {(name, owner) for name, owner, _, _, stolen in now if stolen}
     for name, owner, password, revoked, stolen in new.db.rows(_PHONES):
         if owner in gone:  # revoked with them, so that one command lets them in again
             continue
-        if password not in phones:
+        if password not in revoked_now:
             returned_phones.append(name)
-        now_revoked, now_stolen = phones.get(password, (True, False))
-        if now_revoked and not revoked:
+        if revoked_now.get(password, True) and not revoked:
             set_phone_revoked(new, actor, name, True)
-        if now_stolen and not stolen:
+        if (name, owner) in stolen_now and not stolen:
             set_stolen(new, actor, name, True)
     if old.db.value("SELECT lockdown FROM building"):
         set_lockdown(new, actor, True)

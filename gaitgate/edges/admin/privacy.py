@@ -11,6 +11,9 @@ from gaitgate.edges.admin.residents import show_resident
 from gaitgate.edges.store.audit import Kind, Row
 from gaitgate.edges.store.database import StoreError
 from gaitgate.edges.store.store import DAY_S, Store, without_names
+from gaitgate.errors import GaitgateError
+
+_DECISION = "iif(json_valid(detail), json_extract(detail, '$.decision'), NULL)"
 
 
 def export_resident(store: Store, actor: str, name: str) -> dict[str, Any]:
@@ -20,7 +23,9 @@ def export_resident(store: Store, actor: str, name: str) -> dict[str, Any]:
         audit(store, actor, "exported the resident's data", name)
     with store.db.reading():
         data: dict[str, Any] = msgspec.to_builtins(show_resident(store, name))
-        [resident] = store.load("name = ?", name)
+        [resident] = store.load("name = ?", name, damaged=[])
+        if len(resident.templates) < len(data["templates"]):
+            raise GaitgateError(f"a template of {name} is damaged; remove it first")
         for described, template in zip(data["templates"], resident.templates, strict=True):
             described["data"] = msgspec.to_builtins(template.data)
         data["seen_walks"] = msgspec.to_builtins(store.seen_walks(name))
@@ -37,22 +42,23 @@ def erase_resident(store: Store, actor: str, name: str) -> None:
         full_name = store.db.value("SELECT full_name FROM residents WHERE name = ?", name)
         phones = store.db.rows("SELECT name FROM phones WHERE resident = ?", name)
         names = {name, full_name, *(phone for (phone,) in phones), *(row.phone for row in theirs)}
-        # The lock's answers name nobody, but would give each blank's gate and second away.
+        # What the lock made of their unlocks names nobody, but gives the gate and the second away.
         theirs += store.audit.rows(
-            "kind = 'confirmed' AND detail IN (SELECT json_object('decision', json_extract(detail, "
-            "'$.decision')) FROM audit WHERE resident = ? AND json_valid(detail))",
+            f"resident IS NULL AND kind IN ('confirmed', 'alert') AND {_DECISION} IN "
+            f"(SELECT {_DECISION} FROM audit WHERE resident = ?)",
             name,
         )
+        blanked = {row.id for row in theirs}
         changes = [(row, _blank(row)) for row in theirs]
         for row in store.audit.rows(
             "id IN (SELECT rowid FROM audit_words('kind : (alert OR acknowledged)')) "
             "AND resident IS NOT ?",
             name,
         ):
-            if (text := without_names(row.text, names)) != row.text:
+            if row.id not in blanked and (text := without_names(row.text, names)) != row.text:
                 changes.append((row, row._replace(text=text)))
         store.db.run(
-            "DELETE FROM alerts WHERE id IN (SELECT id FROM audit WHERE resident = ?)", name
+            "DELETE FROM alerts WHERE id IN (SELECT value FROM json_each(?))", str(list(blanked))
         )
         store.audit.rewrite(changes)
         store.db.run("DELETE FROM residents WHERE name = ?", name)

@@ -87,7 +87,7 @@ def _rows(data: bytes, ignore: set[str]) -> Iterator[tuple[int, dict[str, str]]]
         lines = io.StringIO(data.decode("utf-8-sig"), newline=None).readlines()
     except UnicodeDecodeError:
         raise GaitgateError("the file is not UTF-8 text; save it as 'CSV UTF-8'") from None
-    top, delimiter = _find_header(lines)
+    top, delimiter = _find_header(lines, ignore)
     reader = csv.reader(lines[top:], delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         headings = next(reader)
@@ -100,33 +100,41 @@ def _rows(data: bytes, ignore: set[str]) -> Iterator[tuple[int, dict[str, str]]]
                 c.strip() and not "".join(headings[n : n + 1]).strip() for n, c in enumerate(cells)
             ):
                 raise GaitgateError(f"line {line}: a cell has no heading above it")
-            if cells != headings:
-                yield line, {c: cell.strip() for c, cell in zip(columns, cells, strict=False) if c}
+            if cells == headings:
+                continue
+            if _are_headings(cells, ignore) and sum(map(bool, cells)) > 1:
+                raise _two_tables(top + 1, line)
+            yield line, {c: cell.strip() for c, cell in zip(columns, cells, strict=False) if c}
     except csv.Error as error:
         raise GaitgateError(f"line {top + reader.line_num}: not valid CSV: {error}") from None
 
 
-def _find_header(lines: list[str]) -> tuple[int, str]:
+def _find_header(lines: list[str], ignore: set[str]) -> tuple[int, str]:
     """The line and separator that give the most known headings, among them a name."""
     best, found = 0, None
     for number, line in enumerate(lines[:HEADER_WITHIN_LINES]):
         for delimiter in ",;\t|":
             known = {_COLUMNS.get(_letters(cell)) for cell in line.split(delimiter, 1000)} - {None}
             if known & {"name", "full_name"} and len(known) > best:
-                if found and _heads_rows(lines[found[0] : number], best):
-                    raise GaitgateError(
-                        f"lines {found[0] + 1} and {number + 1} each begin a table; "
-                        "put everyone under one row of headings"
-                    )
+                if found and _letters("".join(lines[found[0] + 1 : number])):
+                    above = lines[found[0]].split(found[1], 1000)
+                    if best > 1 or _are_headings(above, ignore):
+                        raise _two_tables(found[0] + 1, number + 1)
                 best, found = len(known), (number, delimiter)
     if found is None:
         raise GaitgateError("found no row of headings with `name` or `full name` in it")
     return found
 
 
-def _heads_rows(lines: list[str], known: int) -> bool:
-    """Whether the first line is nothing but headings, or has several, and rows follow it."""
-    return (known > 1 or _letters(lines[0]) in _COLUMNS) and bool(_letters("".join(lines[1:])))
+def _are_headings(cells: list[str], ignore: set[str]) -> bool:
+    words = set(map(_letters, cells)) - ignore - {""}
+    return words <= _COLUMNS.keys() and any(_COLUMNS[word].endswith("name") for word in words)
+
+
+def _two_tables(line: int, other: int) -> GaitgateError:
+    return GaitgateError(
+        f"lines {line} and {other} each begin a table; put everyone under one row of headings"
+    )
 
 
 def _columns(headings: list[str], ignore: set[str]) -> list[str | None]:

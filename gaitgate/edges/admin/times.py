@@ -17,8 +17,7 @@ MAX_TYPED = 500
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAY_SETS = {"daily": "mon-sun", "weekdays": "mon-fri", "weekends": "sat-sun"}
 _SPAN = re.compile("-".join([r"([0-9]{1,2})(?:[:.]([0-9]{2}))?([ap]m)?"] * 2))
-# The break before a line with no days, which goes on from the line above.
-_LINE_OF_TIMES = re.compile(r"\n(?=(?:[^a-z\n]|[ap]m)*$)", re.MULTILINE)
+_LINE_OF_TIMES = re.compile(r"^ *[0-9](?:[^a-z\n]|[ap]m)*$", re.MULTILINE)
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 _DATE_FORMS = (
     *("%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d", "%d.%m.%Y", "%d.%m.%y"),  # dots mean day first
@@ -35,7 +34,8 @@ def parse_hours(text: str) -> Hours | None:
     if text.strip().lower() in ("", "always"):
         return None
     plain = re.sub(r" *[-–—] *| +to +", "-", re.sub(r" +(?=[ap]m\b)", "", text.lower()))
-    rules = re.split(r"[;\n]", _LINE_OF_TIMES.sub(" ", plain))
+    # A line break ends a rule, unless it parts days from their times.
+    rules = re.split(";" if _LINE_OF_TIMES.search(plain) else "[;\n]", plain)
     terms = [term for rule in rules for term in _terms(rule)]
     if not terms:
         raise _bad_hours(text)
@@ -58,6 +58,12 @@ def _terms(rule: str) -> Iterator[tuple[set[int], list[tuple[int, int]]]]:
     """Each run of days with its run of times, whichever of the two is written first."""
     words = re.findall(r"[^\s,]+", rule)
     runs = [list(run) for _, run in groupby(words, lambda word: bool(_SPAN.fullmatch(word)))]
+    if len(runs) > 1 and len(runs) % 2:
+        # In "mon-fri 9-17, 10-14 sat", Saturday would otherwise be open all day.
+        raise GaitgateError(
+            f"in {rule.strip()!r}, it is unclear which times go with which days; "
+            "part them with ';', like 'mon-fri 08:00-18:00; sat'"
+        )
     for pair in batched(runs, 2, strict=False):
         days, times = set(), []
         for word in chain(*pair):

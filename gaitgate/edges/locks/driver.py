@@ -31,6 +31,15 @@ class Lock:
         """Exact topics. Locks on one bridge, or on one relay board, share some."""
         return self._dialect.subscriptions()
 
+    @property
+    def command_topic(self) -> str:
+        return self._dialect.command
+
+    def take_over_from(self, old: Lock) -> None:
+        """Or the next word from a bridge would make a lock that is offline behind it seem well."""
+        topics = self.subscriptions()
+        self._links = {topic: online for topic, online in old._links.items() if topic in topics}
+
     def unlock(self, decision: Decision) -> Message:
         return Message(self._dialect.command, self._dialect.unlock)
 

@@ -48,7 +48,7 @@ async def start(visit: Visit, asked: Start) -> object:
     if asked.purpose == "test":
         if person.must_enrol(scorer):
             raise GaitgateError("there is no enrolled walk to compare with; enrol first")
-        [resident] = await site.run(lambda store: store.load("name = ?", name))
+        [resident] = await site.run(lambda store: store.load("name = ?", name, damaged=[]))
         share = site.config.recognition.thief_share
         underway = Underway(TrialWalk(scorer, resident.templates, share))
     else:
