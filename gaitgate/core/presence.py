@@ -14,6 +14,7 @@ from gaitgate.recognition.evidence import Evidence
 SMOOTHING_S = 2.1  # holds three sightings of the slowest usual beacon, 1 Hz
 SIGHTING_FRESH_S = 2.5
 INSIDE_FRESH_S = 6.0  # longer, since forgetting it would favour opening
+HEARD_WITHIN_S = 10.0  # some receivers report only every five seconds
 INSIDE_MARGIN_DB = 3.0
 # A phone heard this soon after a receiver starts to listen may have been there all along.
 SETTLE_S = 10.0
@@ -51,6 +52,7 @@ class Track:
     on_foot: bool | None = None  # whether it came into earshot walking, once that is known
     resting_since: float | None = None
     opened_by_hand: bool = False
+    silences: int = 0  # too short for an absence, but it may have been away
     steps: tuple[float, ...] = ()  # only at a gate with a camera
 
     def note_motion(self, evidence: Evidence | None) -> None:
@@ -105,6 +107,7 @@ class Presence:
             if track.inside.dbm >= max(approach.enter_dbm, track.outside.dbm + INSIDE_MARGIN_DB):
                 track.arriving = False
             return track
+        track.silences += now - track.outside.at > HEARD_WITHIN_S
         track.outside.add(rssi, now)
         if track.outside.dbm < approach.leave_dbm:
             track.been_far, track.near_since = True, None

@@ -8,7 +8,7 @@ from typing import Any
 from gaitgate.core.actions import Action, Alert, AlertKind, Decision, Outcome
 from gaitgate.core.events import OpenRequest, Way
 from gaitgate.core.gatekeeper import Gate
-from gaitgate.core.presence import Track
+from gaitgate.core.presence import HEARD_WITHIN_S, Track
 from gaitgate.daemon.dispatch import Dispatcher
 from gaitgate.daemon.engine import Engine
 from gaitgate.edges import clock
@@ -22,7 +22,6 @@ from gaitgate.edges.web.expiring import Expiring
 from gaitgate.recognition.evidence import Template, Verdict
 from gaitgate.recognition.scorers import Scorer
 
-HEARD_WITHIN_S = 10.0  # some receivers report only every five seconds
 WALKED_UNTIL_S = 3.0  # before the phone was near: an older walk did not bring it here
 OWN_UP_WITHIN_S = 120.0
 APPROACHES_SHOWN = 8
@@ -32,8 +31,7 @@ APPROACHES_SHOWN = 8
 class Arrival:
     """An unrecognised walk that brought a phone to a gate, as it was at that moment."""
 
-    gate: str
-    near_since: float
+    stay: object  # which changes once someone else may have brought the phone here
     walk: Template | None
     decisions: list[str]
 
@@ -176,23 +174,23 @@ class Reception:
         """The walk that a resident may own to: the phone has not left this gate since."""
         if holder.phone in gate.attempts:  # still waiting for its verdict
             return self._walk_to(gate, holder.phone)
-        refused, track = self._refused.get(holder), _close_by(gate, holder.phone)
-        if (
-            refused
-            and track
-            and (refused.gate, refused.near_since) == (gate.name, track.near_since)
-        ):
-            return refused
-        return None
+        refused = self._refused.get(holder)
+        return refused if refused and refused.stay == self._stay(gate, holder.phone) else None
 
     def _walk_to(self, gate: Gate, phone: str) -> Arrival | None:
+        if (stay := self._stay(gate, phone)) is None:
+            return None
+        return Arrival(stay, self._engine.scoring.walk_template(phone), [])
+
+    def _stay(self, gate: Gate, phone: str) -> object | None:
+        """None unless a walk brought the phone to this gate. After a further walk or a silence,
+        an owner's truthful "I did" would be taken for the thief's walk before it."""
         track, walked = _close_by(gate, phone), self._engine.gatekeeper.walks.last_walked(phone)
         if track is None or track.near_since is None or walked is None or walked.replayed:
             return None
         if walked.at < track.near_since - WALKED_UNTIL_S:
             return None
-        walk = self._engine.scoring.walk_template(phone)
-        return Arrival(gate.name, track.near_since, walk, [])
+        return gate.name, track.near_since, track.silences, walked.walk
 
 
 def _close_by(gate: Gate, phone: str) -> Track | None:

@@ -268,7 +268,8 @@ class Service:
         except (GaitgateError, OSError) as error:
             log.error("reload_refused", problem=str(error))
             return
-        self._notifier = notifier
+        if not notifier.is_like(self._notifier):  # whose waiting notifications are then lost
+            self._notifier = notifier
         for name in new.gates.keys() & old.gates.keys():
             if new.gates[name].lock != old.gates[name].lock:
                 self._link.read_again(self.engine.lock_topics(name))

@@ -167,3 +167,10 @@ def test_a_bad_file_is_refused_without_being_quoted(lines, cause, tmp_path):
     with pytest.raises(GaitgateError, match=cause) as refusal:
         Notifier(settings_for(tmp_path, *lines))
     assert "token" not in str(refusal.value).removeprefix(str(tmp_path))
+
+
+def test_a_reload_can_tell_whether_the_urls_in_the_same_file_have_changed(tmp_path):
+    first, same, other = (
+        Notifier(settings_for(tmp_path, f"json://127.0.0.1:9/{hook}")) for hook in "aab"
+    )
+    assert first.is_like(same) and not first.is_like(other)

@@ -73,6 +73,11 @@ def test_a_last_day_ends_at_local_midnight(typed):
     assert parse_time(typed, BERLIN, end=True) == datetime(2081, 7, 31, 22, tzinfo=UTC).timestamp()
 
 
+def test_a_span_of_hours_after_a_date_is_not_taken_for_a_time_zone():
+    with pytest.raises(GaitgateError, match="cannot read"):
+        parse_time("2081-07-31 08:00-18:00", BERLIN)
+
+
 def test_yesterday_ends_when_today_starts():
     assert parse_time("Yesterday", BERLIN, end=True) == parse_time("today", BERLIN) <= time.time()
 

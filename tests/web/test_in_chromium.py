@@ -87,7 +87,8 @@ async def sign_in(new_page, premises, role, viewport=DESKTOP):
 
 
 async def join(page, choice="I agree"):
-    await press(page, choice)
+    if choice:
+        await press(page, choice)
     await page.get_by_label("New PIN").fill(PIN)
     await page.get_by_label("The same again").fill(PIN)
     await look(page, "phone-pin")
@@ -209,6 +210,7 @@ async def test_from_the_invitation_to_the_second_way_in(premises, new_page):
 
 async def test_a_passkey_opens_only_with_the_owners_face(premises, new_page):
     await premises.connect_devices()
+    premises.store.db.run("UPDATE residents SET consented = NULL")
     link = invitations.invite(premises.store, "test", OWNER).link(premises.url)
     phone = await new_page(link, PHONE)
     tools = await phone.context.new_cdp_session(phone)
@@ -255,7 +257,8 @@ async def test_a_passkey_opens_only_with_the_owners_face(premises, new_page):
 async def test_a_set_up_left_half_done_asks_for_the_pin_again(premises, new_page):
     link = invitations.invite(premises.store, "test", OWNER).link(premises.url)
     phone = await new_page(link, PHONE)
-    await join(phone)
+    await sees(phone, f"For {OWNER}.")  # who has consented before, and is not asked again
+    await join(phone, None)
     await press(phone, "Not now")
     await phone.clock.set_fixed_time(time.time() + 3600)  # asleep, so no timer has run
     await press(phone, "Start")

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
 
@@ -10,6 +11,7 @@ import pytest
 from premises import OWNER, scenario
 
 from gaitgate.core.actions import Alert, AlertKind, Outcome
+from gaitgate.core.events import Moment, Sighting
 from gaitgate.daemon.reception import Reception
 from gaitgate.edges import clock
 from gaitgate.edges.admin import log, templates
@@ -28,7 +30,7 @@ walk = partial(premises.walk, at=11)  # once the receivers have settled
 def confirm(tmp_path, monkeypatch):
     """Plays the walks, and confirms at the front. Gives whether it learnt, and the open alerts."""
 
-    async def confirm(walks, my_walk=True, **parts):
+    async def confirm(walks, my_walk=True, then=lambda run: None, **parts):
         gates = {"front": {"outside": "porch"}, "back": {"outside": "yard"}}
         story = scenario(walks=walks, gates=gates, **parts)
         site = build_site(story, tmp_path)
@@ -44,6 +46,7 @@ def confirm(tmp_path, monkeypatch):
             monkeypatch.setattr(clock, "now", lambda: run._now)
             reception = Reception(run.engine, dispatcher)
             run.play(World(story, site))
+            then(run)
             admitted = await reception.open_second_way(
                 "front", HOLDER, my_walk=my_walk, unheard=True
             )
@@ -70,6 +73,21 @@ async def test_not_unless_the_resident_says_it_was_theirs(confirm):
 
 async def test_not_once_the_phone_has_left_the_gate(confirm):
     assert await confirm([walk("b-later")], until=45) == (False, [AlertKind.INTRUDER])
+
+
+def heard_after_a_silence(run):
+    run._now = Moment(run._now.steady + 12, run._now.wall + 12)
+    run.engine.handle([Sighting("porch", OWNER, -50)], run._now)
+
+
+def carried_a_little_further(run):
+    last = run.engine.gatekeeper.walks.last_walked(OWNER)
+    run.engine.handle([replace(last, walk=last.walk + 1)], run._now)
+
+
+@pytest.mark.parametrize("then", [heard_after_a_silence, carried_a_little_further])
+async def test_not_once_the_owner_may_have_brought_the_phone_back(confirm, then):
+    assert await confirm([walk("b-later", stay_s=30)], then=then) == (False, [AlertKind.INTRUDER])
 
 
 @pytest.mark.parametrize("stay_s", [4, 30], ids=["waiting", "given up"])

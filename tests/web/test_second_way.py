@@ -130,12 +130,16 @@ async def test_nobody_is_enrolled_without_consent_or_without_walking(premises, a
         return begun | {"t": (rows[:, 0] + shift).tolist(), "acc": rows[:, 1:].tolist()}
 
     await phone("POST", "/me/motion", motion(0) | {"walk": "a guess"}, 404)
-    for shift in (0, 0, 30, 60):
-        step = await phone("POST", "/me/motion", motion(shift))
+    for _ in range(2):
+        step = await phone("POST", "/me/motion", motion(0))
     assert step["left_s"] > 0 and "pocket" in step["advice"]
+    assert "no walking for" in (await phone("POST", "/me/motion", motion(30), 400))["error"]
+    rows = np.loadtxt(WALKS / "b-first.csv", delimiter=",", skiprows=1)
+    await phone("POST", "/me/motion", motion(60), 400)  # whoever has picked it up since
     await phone("POST", "/me/motion", motion(1e9), 400)
     assert templates.list_templates(premises.store, "new") == []
     await phone("POST", "/me/remove-template", {"pin": PIN, "template": 1}, 404)  # a neighbour's
+    await phone("POST", "/me/remove-template", {"pin": PIN, "template": 2**63}, 400)
 
 
 async def test_whoever_enrols_is_told_of_older_walks_that_no_longer_count(premises, phone):

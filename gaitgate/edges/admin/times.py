@@ -140,7 +140,8 @@ def parse_time(text: str, zone: tzinfo | None, *, end: bool = False) -> float:
         text = f"{datetime.now(zone) - timedelta(_DAYS_AGO[text.lower()]):%Y-%m-%d}"
     readings = _readings(text)
     if len(readings) > 1:
-        either = " or ".join(sorted(f"{reading:%Y-%m-%d}" for reading in readings))
+        form = "%Y-%m-%d %H:%M" if ":" in text else "%Y-%m-%d"
+        either = " or ".join(sorted(f"{reading:{form}}" for reading in readings))
         raise GaitgateError(f"{text!r} could be {either}; write it in one of those ways")
     if not readings or not 2000 <= (moment := min(readings)).year < 9999:
         raise GaitgateError(f"cannot read {text!r}; write 2031-12-31 or '2031-12-31 18:00'")
@@ -151,6 +152,8 @@ def parse_time(text: str, zone: tzinfo | None, *, end: bool = False) -> float:
 
 @lru_cache(maxsize=4096)  # a spreadsheet repeats its dates, and trying every form is slow
 def _readings(text: str) -> frozenset[datetime]:
+    if re.search(r" \d\d:\d\d ?-\d\d:\d\d$", text):  # opening hours, not an offset from UTC
+        return frozenset()
     # ISO 8601, but for its hours without a colon, which would pass for a whole day.
     if ":" in text or len(text) <= 10:
         with suppress(ValueError):

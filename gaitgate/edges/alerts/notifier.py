@@ -33,8 +33,13 @@ log = structlog.get_logger()
 class Notifier:
     def __init__(self, settings: AlertSettings) -> None:
         self._repeat_after_s = settings.repeat_after_s
-        self._services = _load_services(settings.urls_file) if settings.urls_file else []
+        path = settings.urls_file
+        self._urls = read_secret(path) if path else ""
+        self._services = _load_services(path, self._urls) if path else []
         self._notified_at: dict[tuple[str | None, ...], float] = {}
+
+    def is_like(self, other: Notifier) -> bool:
+        return (self._urls, self._repeat_after_s) == (other._urls, other._repeat_after_s)
 
     def notify(self, alert: Alert) -> None:
         """Returns at once."""
@@ -96,10 +101,10 @@ class _Service:
         return False
 
 
-def _load_services(path: Path) -> list[_Service]:
+def _load_services(path: Path, text: str) -> list[_Service]:
     from apprise import Apprise, AppriseAsset
 
-    lines = map(str.strip, read_secret(path).splitlines())
+    lines = map(str.strip, text.splitlines())
     urls = [line for line in lines if line and not line.startswith("#")]
     if not urls:
         raise GaitgateError(f"{path}: holds no URL; add one, or remove `alerts.urls_file`")

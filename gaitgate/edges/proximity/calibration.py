@@ -62,7 +62,8 @@ async def measure(config: Config, receiver: str, book: BeaconBook, seconds: floa
     if len(readings) < (needed := max(FEWEST_READINGS, math.ceil(seconds / SIGHTING_FRESH_S))):
         raise GaitgateError(
             f"too few readings: {len(readings)} in {seconds:g} s, of {needed} needed. Have the "
-            "beacon and the receiver report at least once a second, or stand a little closer"
+            "beacon and the receiver report at least once a second, stand a little closer, or "
+            "give more --seconds"
         )
     return readings
 
@@ -76,7 +77,8 @@ def choose_thresholds(at_gate: list[float], elsewhere: list[float]) -> Threshold
             f"the two spots cannot be told apart: down to {weak:.0f} dBm at the gate and up to "
             f"{strong:.0f} dBm at the other, and the gate must be {SMALLEST_GAP_DB} dB stronger. "
             "Move the receiver closer to where people stand, shield it from the other spot, "
-            "or add an `inside` receiver. Nothing was changed"
+            "or let an `inside` receiver tell them apart and set the thresholds by hand. "
+            "Nothing was changed"
         )
     enter = round(weak - min((weak - strong) / 3, LARGEST_MARGIN_DB))
     if enter < FAINTEST_ENTER_DBM:

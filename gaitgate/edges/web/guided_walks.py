@@ -13,6 +13,7 @@ from gaitgate.recognition.scorers import Scorer
 ENROLMENT_S = 60.0
 TEST_S = 15.0  # of unbroken walking: about an approach to a gate
 LONGEST_S = 600.0
+LONGEST_STOP_S = 30.0  # in an enrolment; after it, the phone may be in other hands
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,10 +49,20 @@ class EnrolmentWalk(GuidedWalk):
         super().__init__()
         self.label = label
         self.enrolment = Enrolment(scorer)
+        self._walked_until = self._stopped_s = 0.0
 
     def _take(self, samples: Samples, elapsed: float) -> Step:
-        self.enrolment.add(samples)
+        before = self.enrolment.progress().seconds
+        if self._stopped_s <= LONGEST_STOP_S:
+            self.enrolment.add(samples)
         progress = self.enrolment.progress()
+        if progress.seconds > before:
+            self._walked_until = elapsed
+        self._stopped_s = elapsed - self._walked_until
+        if self._stopped_s > LONGEST_STOP_S and not progress.complete:
+            raise GaitgateError(
+                f"no walking for {LONGEST_STOP_S:.0f} s; start again, and {progress.advice}"
+            )
         left = max(ENROLMENT_S - elapsed, progress.wanted_seconds - progress.seconds, 0)
         struggling = elapsed > 12 and progress.seconds < elapsed / 3
         return Step(progress.seconds, left, progress.advice if struggling else "")

@@ -3,8 +3,9 @@
 import secrets
 from base64 import b64encode
 from contextlib import suppress
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 from aiohttp import web
 
 from gaitgate.core.actions import Outcome
@@ -56,7 +57,7 @@ class NewPasskey(Proof):
 
 
 class Forgetting(Proof):
-    template: int
+    template: Annotated[int, msgspec.Meta(ge=0, le=log.MAX_ID)]
 
 
 @routes.post("/api/invitation/check")
@@ -192,5 +193,5 @@ async def export(visit: Visit, _: Proof) -> object:
 
 
 @proven(routes, "erase", Proof)
-async def erase(visit: Visit, _: Proof) -> None:
-    await erase_resident(visit.site, visit.holder.resident, visit.holder.resident)
+async def erase(visit: Visit, _: Proof) -> object:
+    return await erase_resident(visit.site, visit.holder.resident, visit.holder.resident)

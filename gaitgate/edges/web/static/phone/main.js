@@ -129,19 +129,18 @@ async function exportData() {
 async function erase() {
   const body =
     "Your walks, phones and history are wiped for good, and no gate opens for you any more. The building's earlier backups still hold them.";
-  if (
-    await prove(me, {
-      title: "Erase my data?",
-      body,
-      verb: "Erase",
-      danger: true,
-      act: post("erase"),
-    })
-  ) {
-    await screen(() =>
-      resultCard("good", "check", "Your data is erased", "You can close this page."),
-    );
-  }
+  const erased = await prove(me, {
+    title: "Erase my data?",
+    body,
+    verb: "Erase",
+    danger: true,
+    act: post("erase"),
+  });
+  if (!erased) return;
+  const rest = erased.unfinished ? "Its last traces are still to be wiped, which happens by itself. " : "";
+  await screen(() =>
+    resultCard("good", "check", "Your data is erased", `${rest}You can close this page.`),
+  );
 }
 
 const change = (dialog, said) => async () =>

@@ -10,7 +10,7 @@ import { askConsent, enrol, testWalk } from "./walks.js";
 
 const PIN_KEPT_MS = 5 * 60_000;
 
-function choosePin(token, consent) {
+function choosePin(token, name, consent) {
   return screen((done) => {
     async function accept(values) {
       const pin = newPin(values);
@@ -20,6 +20,7 @@ function choosePin(token, consent) {
     }
     return [
       h("h1", "Choose a PIN"),
+      h("p.soft", `For ${name}. This browser will open gates in that name alone.`),
       h(
         "p",
         "It opens the gate when your walk does not. Use 6 to 12 digits, not those of your screen lock, and do not let the browser save it.",
@@ -53,7 +54,7 @@ export async function setUp(token) {
     invited.consented ||
     (await askConsent(`Welcome, ${invited.name}`, invited.log_days, "No thanks, I will use a PIN"));
   setStep(2);
-  const pin = await choosePin(token, consent && !invited.consented);
+  const pin = await choosePin(token, invited.name, consent && !invited.consented);
   // It spares typing in the steps below, but not for a phone that is put away half way through.
   // By the calendar, since timers stand still while a phone sleeps.
   const chosen = Date.now();
