@@ -6,7 +6,7 @@ python benchmarks/recognition.py [SCORER]
 import sys
 import time
 import tracemalloc
-from itertools import cycle
+from itertools import cycle, product
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,8 @@ from gaitgate.recognition.recogniser import Recogniser
 from gaitgate.recognition.replays import MOST_BYTES
 from gaitgate.recognition.samples import Samples
 from gaitgate.recognition.scorers import load_scorer
+from gaitgate.recognition.walks import WalkFollower, examine
+from gaitgate.recognition.windows import Windower
 from gaitgate.simulator import __file__ as simulator
 
 WALKS = Path(simulator).parent / "walks"
@@ -46,15 +48,33 @@ def stream(recogniser: Recogniser, walks: list[Samples], seconds: int, batch: in
     return (time.process_time() - started) * 1000 / seconds / len(PHONES)
 
 
+def model_alone(walks: list[Samples], seconds: int, batch: int = 100) -> float:
+    """As `stream`, from samples to embeddings: resampling, strides, front end and network."""
+    windower, spent = Windower(), 0.0
+    streams = [windower.open() for _ in PHONES]
+    followers = [WalkFollower(SCORER) for _ in PHONES]  # they say which windows are passed over
+    for second, start in product(range(seconds), range(0, len(PHONES), batch)):
+        frames = cycle([walk[50 * second : 50 * second + 50] for walk in walks])
+        some, following = streams[start : start + batch], followers[start : start + batch]
+        spared = {row for row, follower in enumerate(following) if follower.passes_next}
+        started = time.process_time()
+        for one, frame in zip(some, frames, strict=False):
+            windower.add(one, frame)
+        ticks = windower.take(some)
+        found = examine(SCORER, ticks, spared=spared)
+        spent += time.process_time() - started
+        for place, tick in zip(ticks.stream.tolist(), found, strict=True):
+            following[place].follow(tick)
+    return spent * 1000 / seconds / len(PHONES)
+
+
 def main() -> None:
     walking = [read_walk(WALKS / f"{person}-later.csv") for person in "abc"]
     sitting = [read_walk(WALKS / "a-sitting.csv")]
     for batch in (1000, 100, 20, 5):
         cost = stream(enrolled(PHONES), walking, 40, batch)
         print(f"walking, {batch:4} phones a step: {cost:.3f} ms")
-    # With nobody to compare and no replay to look for, what is left is the model and its input.
-    alone = stream(Recogniser(SCORER, catch_replays=False), walking, 40, 100)
-    print(f"the same, 100 a step, up to the walk's summed embedding: {alone:.3f} ms")
+    print(f"of which the model and its input, 100 a step: {model_alone(walking, 40):.3f} ms")
     print(f"still,    100 phones a step: {stream(enrolled(PHONES), sitting, 25, 100):.3f} ms")
     everyone = [f"phone-{number}" for number in range(10_000)]
     started = time.process_time()
