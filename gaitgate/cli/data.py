@@ -167,7 +167,7 @@ def backup(desk: Desk, file: Path) -> None:
 
 @click.command()
 @click.argument("file", type=EXISTING_FILE)
-@click.option("--despite-tampering", is_flag=True, help="Accept a log that does not verify.")
+@click.option("--despite-tampering", is_flag=True, help="Accept a broken log, or damaged rows.")
 @config_option
 def restore(file: Path, despite_tampering: bool, config_file: Path) -> None:
     """Put a backup in place of the database. Stop the daemon first."""

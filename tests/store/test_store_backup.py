@@ -80,6 +80,15 @@ def test_a_damaged_phone_is_shown_and_a_restore_mends_it_without_lifting_a_ban(
         assert not phones.load_phone(restored, "owner-phone").revoked
 
 
+def test_a_backup_with_one_damaged_row_can_still_be_had(store, config, backup):
+    store.close()
+    with closing(sqlite3.connect(backup)) as connection:
+        connection.executescript("UPDATE phones SET secret = x'00' WHERE name = 'robbed-phone'")
+    restore(config.store, ADMIN, backup, despite_tampering=True)
+    with Store(config.store) as restored:
+        assert restored.changes(0).damaged == ["robbed"]
+
+
 @pytest.mark.parametrize("fate", ["corrupt", "missing", "made afresh"])
 def test_a_restore_replaces_a_lost_database(store, config, backup, fate):
     store.close()

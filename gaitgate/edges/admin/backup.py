@@ -91,8 +91,14 @@ def _check(store: Store, backup: Path, despite_tampering: bool) -> None:
         if not faults and not despite_tampering:
             found = store.audit.verify().faults
             faults = [f"in its log, {fault} (see --despite-tampering)" for fault in found]
-        store.load("true")
-        store.seen_walks()
+        damaged: list[str] = []
+        store.load("true", damaged=damaged)
+        store.seen_walks(damaged=damaged)
+        if damaged and not despite_tampering:  # the daemon passes over such rows, and says so
+            faults.append(
+                f"a phone, template or fingerprint of {damaged[0]} does not decrypt "
+                "(see --despite-tampering)"
+            )
     except GaitgateError as error:
         faults = [_cause(error, store.settings.path)]
     if faults:

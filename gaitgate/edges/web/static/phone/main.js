@@ -42,8 +42,16 @@ async function openGate(name) {
         choice("no", "Someone else, or I am not sure"),
       ),
   ];
-  const act = (proof, { mine, unheard }) =>
-    post("open", { gate: name, my_walk: mine === "yes", unheard: Boolean(unheard) })(proof);
+  async function act(proof, { mine, unheard }) {
+    const asked = { gate: name, my_walk: mine === "yes", unheard: Boolean(unheard) };
+    try {
+      return await post("open", asked)(proof);
+    } catch (error) {
+      // The box for an unheard phone is only offered as the dialog opens.
+      if (heard && error.status === 409) error.message += "; cancel, and tap Open again";
+      throw error;
+    }
+  }
   const ended = await prove(me, { title: `Open ${name}`, body, verb: "Open", act });
   if (!ended) return;
   if (ended.outcome === "kept_shut")
