@@ -30,6 +30,7 @@ def load_scorer(name: str) -> Scorer:
     from gaitgate.recognition.scorers.network import NetworkScorer
 
     scorer = NetworkScorer.load(MODELS / f"{name}.onnx" if name in NAMES else Path(name))
-    if scorer.model == DEFAULT:  # also a copy with thresholds of its own
+    # The default may have been rebuilt in place, or copied and given thresholds of its own.
+    if name == "embedding" or scorer.model == DEFAULT:
         scorer.earlier = {model: cache(partial(load_scorer, of)) for model, of in EARLIER.items()}
     return scorer
