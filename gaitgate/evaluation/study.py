@@ -69,13 +69,13 @@ def run_study(folder: Path, scorer: Scorer, seconds: int) -> Study:
                 study.left_out.append(f"{person} as an owner: {error}")
         cuts = [cut for walks in sessions for walk in walks for cut in unbroken_cuts(walk, seconds)]
         # A phone at rest is nobody's try at the gate. Any walking at all makes it one.
-        walked = [cut for cut in cuts if len(spectra(cut))]
+        walked = [(cut, found) for cut in cuts if len(found := spectra(cut))]
         study.passed_over += len(cuts) - len(walked)
         picks = np.linspace(0, len(walked) - 1, min(len(walked), MOST_PROBES)).round()
         if chosen := [walked[int(n)] for n in picks]:
-            probes += [(person, analyse(scorer, cut)) for cut in chosen]
-            study.rates += [len(cut) / seconds for cut in chosen]
-            study.spectra[person] = np.concatenate([spectra(cut) for cut in chosen])
+            probes += [(person, analyse(scorer, cut)) for cut, _ in chosen]
+            study.rates += [len(cut) / seconds for cut, _ in chosen]
+            study.spectra[person] = np.concatenate([found for _, found in chosen])
         elif sessions:
             lacking = "walking" if cuts else f"unbroken {seconds} s"
             study.left_out.append(f"{person} as a walker: no {lacking} to try")

@@ -106,10 +106,10 @@ class Enrolment:
 
     def unlike_recordings(self) -> list[int]:
         """Two that seem to be of different people, who would both get in; or none."""
-        walks = self._by_recording()
-        plain = [walk[:, : self._scorer.width] for walk in walks.values()]
-        pair = unlike_pair(plain) if self._scorer.crowds else None
-        return [list(walks)[place] for place in pair or ()]
+        if not self._scorer.crowds:
+            return []
+        plain = {n: walk[:, : self._scorer.width] for n, walk in self._by_recording().items()}
+        return list(unlike_pair(plain) or ())
 
     def _by_recording(self) -> dict[int, Floats]:
         # Only some recordings may have a gyroscope.

@@ -63,7 +63,8 @@ class Sources:
             people.pop(name, None)
             climbers.pop(name, None)
         climbs = _climbs(climbers) if self.stairs else None
-        strangers = [_strangers(folder, people, report) for folder in self.calibration]
+        known = _identities(people)
+        strangers = [_strangers(folder, known, report) for folder in self.calibration]
         return Recordings(people, minor, climbs, strangers)
 
     def _check_folders(self) -> None:
@@ -81,10 +82,9 @@ class Sources:
             raise GaitgateError("--stairs needs a folder of its own, with nothing but stairs.")
 
 
-def _strangers(folder: Path, trained: People, report: Report) -> People:
+def _strangers(folder: Path, known: dict[bytes, str], report: Report) -> People:
     """A calibration folder's people, checked before any time is spent on training."""
     people = {name: sessions for name, sessions in read_people(folder, report).items() if sessions}
-    known = _identities(trained)
     for walk, name in _identities(people).items():
         if walk in known:
             raise GaitgateError(

@@ -26,9 +26,9 @@ def allowance(walks: list[Floats]) -> float:
     return float(max(float(np.linalg.norm(mean)), LEAST_AGREEMENT) ** POWER)
 
 
-def unlike_pair(walks: list[Floats]) -> tuple[int, int] | None:
-    """The places of two that seem to be of different people."""
-    long = {n: _direction(walk) for n, walk in enumerate(walks) if len(walk) >= FEWEST_WINDOWS}
+def unlike_pair(walks: dict[int, Floats]) -> tuple[int, int] | None:
+    """The numbers of two that seem to be of different people."""
+    long = {n: _direction(walk) for n, walk in walks.items() if len(walk) >= FEWEST_WINDOWS}
     return next(((a, b) for a, b in combinations(long, 2) if long[a] @ long[b] < UNLIKE), None)
 
 
